@@ -1,0 +1,116 @@
+"""Puts into words why an answer did not run. Nothing that a worker says is taken on trust."""
+
+import builtins
+import re
+from typing import Any
+
+from grader.checks.evidence import Fault
+from grader.limits import Limits
+from grader.loading.program import Program
+from grader.results import Location
+from grader.sandbox.worker import Stopped
+from grader.suites.model import Case
+
+ADD_ARRAYS_LINE = (
+    "This answer uses PyTorch tensors, but is given NumPy arrays. To be given tensors, add the "
+    'line ARRAYS = "torch" at the top of the file.'
+)
+TENSOR_HABITS = re.compile(
+    r"'numpy\.\w+' object has no attribute '(unsqueeze|sqrt|rsqrt|exp|log|pow|clone|detach|softmax"
+    r"|log_softmax|logsumexp|permute|contiguous|masked_fill|mul|add|div|abs|norm|numel|dim|float"
+    r"|double|gather|square|t|to|tanh|outer|expand|expand_as|clamp|new_\w+|\w+_)'"
+    r"|unexpected keyword argument '(dim|keepdim|unbiased)'|`torch[\w.]*` cannot be imported"
+)
+FORBIDDEN = {
+    "autograd": "This uses automatic differentiation. The exercise is to derive the gradient "
+    "and write it yourself.",
+    "routine": "This calls a ready-made routine for the very thing that the exercise asks you "
+    "to write.",
+    "numerical": "This differentiates numerically. Finite differences are a good way to check a "
+    "gradient, but the exercise asks for the formula.",
+}
+ADVICE = {
+    "RecursionError": "A function keeps calling itself.",
+    "PermissionError": "Answers cannot read files, use the network or start processes.",
+    "NotAvailable": "Answers may use NumPy, the standard library and your own files, if you hand "
+    "those in as well.",
+    "NotImplementedError": "If this part is finished, remove the `raise` line.",
+    "SystemExit": "A function should return its result, and not exit.",
+    "EOFError": "There is no keyboard input here.",
+}
+NOT_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def plain_text(text: Any, limit: int) -> str:
+    """A student's text, without the control characters that terminals and XML act on."""
+    return NOT_TEXT.sub("?", text[:limit]) if isinstance(text, str) else ""
+
+
+def _locate(program: Program, place: Any) -> Location | None:
+    match place:
+        case (str(filename), int(line)):
+            return program.locate(filename, int(line))
+    return None
+
+
+def forbidden(report: Any, program: Program) -> Fault:
+    reason, place = report
+    return Fault("forbidden", FORBIDDEN[reason], _locate(program, place), diagnosis=reason)
+
+
+def raised(error: Any, program: Program, case: Case | None, hidden: bool, limits: Limits) -> Fault:
+    kind, location = error["kind"], _locate(program, error["place"])
+    # Even a class name could spell out a hidden input, so only known names are repeated.
+    known = getattr(builtins, kind, None)
+    if not (isinstance(known, type) and issubclass(known, BaseException)):
+        kind = kind if kind in ("WrongForm", "NotAvailable", "Malformed") else "Exception"
+    text = "" if hidden else plain_text(error["text"], 300).rstrip(".")
+    if kind == "MemoryError":
+        return stopped(Stopped("out_of_memory"), program, case, 0, limits, location)
+    if kind in ("WrongForm", "Malformed"):
+        return wrong_form(f"it returned {text}" if kind == "Malformed" else text, case, hidden)
+    if TENSOR_HABITS.search(text) and not program.documents[program.main].uses_tensors():
+        return Fault("error", ADD_ARRAYS_LINE, location, kind, "tensors_without_arrays_line")
+    shown = "ImportError" if kind == "NotAvailable" else kind
+    said = f"{shown}: {text}" if text else shown
+    message = f"It raised {said} {during(case, hidden)}. {ADVICE.get(kind, '')}"
+    return Fault("error", message.strip(), location, kind)
+
+
+def wrong_form(problem: str, case: Case | None, hidden: bool) -> Fault:
+    problem = "the result is not as the docstring asks" if hidden else plain_text(problem, 400)
+    where = during(case, hidden).strip("()")
+    return Fault("failed", f"{where[0].upper()}{where[1:]}, {problem}.", kind="WrongForm")
+
+
+def stopped(
+    stop: Stopped,
+    program: Program,
+    case: Case | None,
+    seconds: float,
+    limits: Limits,
+    location: Location | None = None,
+) -> Fault:
+    places = (program.locate(*place) for place in stop.places())
+    location, when = location or next(filter(None, places), None), during(case, hidden=False)
+    if stop.cause == "timeout":
+        advice = "Look for a loop that never ends, or a wait."
+        if case and case.role == "large":
+            advice = "Loops over the entries fit in that time; numerical differentiation does not."
+        message = f"It ran past the limit of {seconds:.0f} s {when}. {advice}"
+        return Fault("timeout", message, location)
+    if stop.cause == "out_of_memory":
+        message = f"It needed more than the limit of {limits.memory_mb} MB of memory {when}."
+        return Fault("out_of_memory", message, location)
+    what = {
+        "crashed": "It crashed Python",
+        "exited": "It ended the Python process",
+        "garbled": "It sent the grader something other than a return value",
+    }[stop.cause]
+    return Fault("error", f"{what} {when}.", location)
+
+
+def during(case: Case | None, hidden: bool) -> str:
+    if case is None:
+        return "(while the file was loading)"
+    return f"(for {case.description}{', on a hidden case' * hidden})"

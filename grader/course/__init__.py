@@ -1,0 +1,1 @@
+"""What an instructor writes: specs, solutions, handouts, settings and the secret."""

@@ -1,0 +1,107 @@
+"""Where a course keeps its files."""
+
+import difflib
+import os
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from grader.course.settings import Settings, read_settings
+from grader.errors import GraderError
+from grader.files import PACKAGE, decode, digest, engine_digest, write_atomically
+
+# A wheel carries the course inside the package; a checkout has it beside the package.
+BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
+SHORTEST_SECRET = 16
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path  # holds assignments/ and solutions/
+    home: Path  # holds course.toml and the secret
+
+    @classmethod
+    def open(cls, folder: Path | None) -> "Course":
+        """The course in a folder (by default this one), else the built-in one."""
+        home = (folder or Path.cwd()).resolve()
+        if any(home.glob("assignments/*/spec.py")):
+            return cls(home, home)
+        if folder and not (home / "course.toml").is_file():
+            raise GraderError(f"{folder} holds no course. Make one with: grader init {folder}")
+        return cls(BUILT_IN, home)
+
+    @cached_property
+    def all_names(self) -> tuple[str, ...]:
+        return tuple(sorted(path.parent.name for path in self.root.glob("assignments/*/spec.py")))
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.home / "course.toml", self.all_names)
+
+    def select(self, names: Iterable[str] | None) -> list[str]:
+        """The named assignments, else those of course.toml, else all."""
+        default = self.settings.assignments or self.all_names
+        return list(dict.fromkeys(known_name(name, self.all_names) for name in names or default))
+
+    def folder(self, name: str) -> Path:
+        return self.root / "assignments" / name
+
+    def solution_path(self, name: str) -> Path:
+        return self.root / "solutions" / f"{name}.py"
+
+    def read(self, path: Path) -> str:
+        if not path.is_file():
+            raise GraderError(f"{path} is missing.")
+        return decode(path.read_bytes()).replace("\r\n", "\n")
+
+    def fingerprint(self, name: str) -> str:
+        """Of everything but the secret that an assignment's checks are made from."""
+        own = [path for path in sorted(self.folder(name).iterdir()) if path.suffix != ".md"]
+        paths = [*own, self.solution_path(name), *sorted(self.root.glob("assignments/_data/*"))]
+        conventions = repr(self.settings.assignment(name).conventions)
+        contents = (path.read_bytes() for path in paths if path.is_file())
+        return digest(name, engine_digest(), conventions, *contents)
+
+    @property
+    def secret_path(self) -> Path:
+        return self.home / ".grader" / "secret"
+
+    def secret(self) -> str:
+        """GRADER_SECRET, else the course's secret file, which is made on first use."""
+        secret = os.environ.get("GRADER_SECRET", "").strip()
+        if not secret:
+            if not self.secret_path.exists():
+                self._create_secret()
+            if os.name == "posix" and self.secret_path.stat().st_mode & 0o077:
+                raise GraderError(f"Others can read the secret. Run: chmod 600 {self.secret_path}")
+            secret = self.read(self.secret_path).strip()
+        if len(secret) < SHORTEST_SECRET:
+            raise GraderError(
+                f"The course secret has fewer than {SHORTEST_SECRET} characters, so it could be "
+                "guessed. Set GRADER_SECRET to a long random text, or unset it to use a file."
+            )
+        return secret
+
+    def _create_secret(self) -> None:
+        from filelock import FileLock
+
+        folder = self.secret_path.parent
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(folder / "lock"):  # two first runs must not make two secrets
+            if not self.secret_path.exists():
+                write_atomically(folder / ".gitignore", "*\n")
+                write_atomically(self.secret_path, secrets.token_hex(32) + "\n", mode=0o600)
+
+
+def known_name(name: str, names: Iterable[str], kind: str = "assignment") -> str:
+    """The name as the course spells it. A file name such as `MyTask.py` will do."""
+    names = list(names)
+    typed = Path(name).stem.lower().replace("-", "_")
+    for candidate in names:
+        if candidate.lower() == typed:
+            return candidate
+    nearest = difflib.get_close_matches(typed, names, n=1)
+    advice = f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(names)}."
+    raise GraderError(f"There is no {kind} called {name}. {advice}")

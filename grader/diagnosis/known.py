@@ -1,0 +1,86 @@
+"""Recognises the mistakes that a spec lists, by their outputs."""
+
+from grader.checks.evidence import Evidence, Trial
+from grader.suites.model import STANDARD, Target, miss
+
+ARITHMETIC = {
+    "OverflowError",
+    "ZeroDivisionError",
+    "FloatingPointError",
+    "ValueError",
+    "OverMemory",
+}
+
+
+def _target(trial: Trial, key: str, name: str) -> Target | None:
+    return trial.case.mistakes.get(key, {}).get(name, trial.case.expected[STANDARD][name])
+
+
+def _agrees(trial: Trial, key: str, name: str) -> bool:
+    return miss(trial.outputs.values.get(name), _target(trial, key, name)) <= 1
+
+
+def _comparable(evidence: Evidence) -> list[Trial]:
+    return [trial for trial in evidence.trials if trial.case.role in ("ordinary", "hard")]
+
+
+def candidates(evidence: Evidence) -> list[str]:
+    """The mistakes that every suite in play has outputs for, single ones first."""
+    exercises = {trial.exercise for trial in evidence.trials}
+    return [key for key in evidence.exercise.mistakes if all(key in e.mistakes for e in exercises)]
+
+
+def _shown_by_numbers(evidence: Evidence, key: str, name: str) -> bool:
+    """Agreeing on a crash or a NaN proves nothing: the answer must share a wrong number too."""
+    return any(
+        name in trial.outputs.values
+        and name in trial.wrong(evidence.convention)
+        and _agrees(trial, key, name)
+        for trial in _comparable(evidence)
+    )
+
+
+def whole_match(evidence: Evidence) -> list[str]:
+    """The ids of the mistake, or the pair, whose outputs equal the answer's on every case."""
+    trials, names = _comparable(evidence), list(evidence.exercise.weights)
+    failing = list(evidence.failures(trials))
+    names.sort(key=lambda name: name not in failing)  # these rule a mistake out soonest
+    for key in candidates(evidence):
+        if all(_agrees(trial, key, name) for trial in trials for name in names) and any(
+            _shown_by_numbers(evidence, key, name) for name in failing
+        ):
+            return evidence.exercise.mistakes[key].ids
+    return []
+
+
+def output_match(evidence: Evidence, name: str) -> str | None:
+    """The id of the mistake that explains one output, whatever else is wrong."""
+    trials, found = _comparable(evidence), []
+    wrong = {other for trial in trials for other in trial.wrong(evidence.convention)}
+    for key in candidates(evidence):
+        known = evidence.exercise.mistakes[key]
+        # A mistake that shows on ordinary cases is still there if a second one spoils a hard case.
+        needed = evidence.ordinary if name in known.plain else trials
+        if (
+            len(known.ids) == 1
+            and all(_agrees(trial, key, name) for trial in needed)
+            and _shown_by_numbers(evidence, key, name)
+        ):
+            agreement = sum(_agrees(trial, key, name) for trial in trials)
+            found.append((-agreement, len(set(known.plain) - wrong), known.ids[0]))
+    found.sort()
+    tied = {id for *rank, id in found if rank == list(found[0][:2])}
+    return found[0][2] if len(tied) == 1 else None
+
+
+def exposed(evidence: Evidence) -> str | None:
+    """The mistake that the first failing case was made to expose."""
+    for trial in sorted(evidence.trials, key=lambda trial: trial.case.role != "ordinary"):
+        if trial.wrong(evidence.convention):
+            misshapen = any("shape" in problem for problem in trial.outputs.problems.values())
+            if misshapen or (trial.fault and trial.fault.kind not in ARITHMETIC):
+                return None
+            if trial.case.role == "ordinary" and trial.case.memory and not trial.fault:
+                return None
+            return trial.case.exposes
+    return None

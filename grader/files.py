@@ -1,0 +1,57 @@
+"""Reading, writing and naming files."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "gb18030"]
+
+
+def decode(data: bytes) -> str:
+    """The text of a file that a user saved."""
+    import chardet
+
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
+    return data.decode(encoding["encoding"] or "utf-8", "replace")
+
+
+def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
+    """Replace a file, so that a crash or a full disk leaves the old one whole."""
+    data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+def digest(*parts: str | bytes) -> str:
+    """A fingerprint of the parts, in their order."""
+    state = hashlib.sha256()
+    for part in parts:
+        data = part.encode("utf-8", "replace") if isinstance(part, str) else part
+        state.update(len(data).to_bytes(8, "little"))
+        state.update(data)
+    return state.hexdigest()[:32]
+
+
+@cache
+def engine_digest() -> str:
+    """A fingerprint of the engine's code: marks and cached suites go stale when it changes."""
+    sources = [*PACKAGE.glob("*.py"), *PACKAGE.glob("[a-z]*/*.py")]
+    return digest(*(path.read_bytes() for path in sorted(sources)))
+
+
+def cache_folder() -> Path:
+    """The user's private cache. It is never inside a folder that a student handed in."""
+    from platformdirs import user_cache_path
+
+    folder = user_cache_path("backprop-grader")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

@@ -1,0 +1,29 @@
+"""Every stated limit. Each is far above what students bring; docs/limits.md lists them."""
+
+from dataclasses import dataclass
+
+MB = 1024 * 1024
+
+FILE_BYTES = 128 * MB  # one submitted file, stored notebook output included
+CODE_CHARACTERS = 500_000  # the code in one file
+NOTEBOOK_VALUES = 5_000_000  # JSON values in one notebook, which bounds the memory to parse it
+SUBMISSION_BYTES = 512 * MB  # one student's code files and archives, unpacked
+SUBMISSION_FILES = 20_000
+FOLDER_DEPTH = 32
+ARCHIVE_DEPTH = 3
+CANDIDATES = 50  # files that could be the answer to one assignment
+OWN_MODULES = 20  # a student's own files that one answer imports
+
+REPLY_BYTES = 16 * MB  # one returned value
+REPLY_TEXT_BYTES = 4 * MB  # the part of it that is not array data
+VALUE_DEPTH = 32
+PRINTED_CHARACTERS = 2_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a worker may use. A course can change these in course.toml."""
+
+    seconds: float = 3.0  # per call, on top of an allowance that scales with the solution's time
+    memory_mb: int = 512
+    libraries: tuple[str, ...] = ()  # importable beside NumPy and the standard library

@@ -1,0 +1,93 @@
+"""A submitted script or notebook, as cells of text."""
+
+import json
+import re
+import textwrap
+from dataclasses import dataclass, replace
+
+from grader import limits
+from grader.errors import Unreadable
+from grader.files import decode
+
+OTHER_FORMATS = {
+    b"%PDF": "a PDF export",
+    b"<!doctype html": "an HTML page",
+    b"<html": "an HTML page",
+    b"PK\x03\x04": "a zip archive or a Word document",
+    b"{\\rtf": "rich text (RTF)",
+    b"version https://git-lfs": "a Git LFS pointer",
+}
+STARTS_AFRESH = re.compile(r"\s*(def|class|import|from|@)\b|\s*[@%!]")
+
+
+@dataclass(frozen=True)
+class Cell:
+    number: int | None  # counted from 1 over all of a notebook's cells; None in a script
+    text: str
+    is_code: bool = True
+
+
+def read_cells(name: str, data: bytes) -> list[Cell]:
+    start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    for signature, kind in OTHER_FORMATS.items():
+        if start.startswith(signature.lower()):
+            raise Unreadable(f"{name} is {kind}. Hand in the .py or .ipynb file itself.")
+    text = decode(data)
+    looks_like_notebook = re.match(r'\s*\{\s*"(cells|metadata|nbformat)', text)
+    if looks_like_notebook or ".ipynb" in name.rpartition("/")[2].lower():
+        cells = _notebook_cells(name, text)
+    elif "\0" in text.rstrip("\0"):
+        raise Unreadable(f"{name} is not a text file.")
+    else:
+        cells = [Cell(None, _tidy(text.rstrip("\0")))]
+    if sum(len(cell.text) + 20 for cell in cells if cell.is_code) > limits.CODE_CHARACTERS:
+        raise Unreadable(
+            f"{name} holds more than the limit of {limits.CODE_CHARACTERS:,} characters of code."
+        )
+    return cells
+
+
+def _notebook_cells(name: str, text: str) -> list[Cell]:
+    if len(text) > limits.NOTEBOOK_VALUES and text.count(",") > limits.NOTEBOOK_VALUES:
+        raise Unreadable(f"{name} holds too much stored output. Clear the outputs and save it.")
+    try:
+        notebook = json.loads(text, strict=False)
+    except RecursionError:
+        raise Unreadable(f"{name} is nested too deeply to be a notebook.") from None
+    except ValueError as error:
+        cause = "is cut off or damaged"
+        if re.search(r"^<<<<<<< ", text, re.MULTILINE):
+            cause = "holds an unresolved git merge conflict"
+        elif not text.strip():
+            cause = "is empty"
+        raise Unreadable(f"{name} {cause}: it is not valid JSON ({error}).") from None
+
+    cells: list[Cell] = []
+    try:
+        for number, entry in enumerate(notebook["cells"], 1):
+            source = _tidy("".join(entry.get("source") or ""))
+            if entry.get("cell_type") != "code":
+                cells.append(Cell(number, source, is_code=False))
+            elif cells and cells[-1].is_code and _continues(source, cells[-1].text):
+                cells[-1] = replace(cells[-1], text=f"{cells[-1].text}\n{source}")
+            else:
+                cells.append(Cell(number, textwrap.dedent(source)))
+    except (KeyError, TypeError, AttributeError):
+        raise Unreadable(f"{name} is JSON, but not a Jupyter notebook of format 4.") from None
+    return cells
+
+
+def _continues(source: str, previous: str) -> bool:
+    """Whether this cell is the rest of a function that was split in two."""
+    indented = source.lstrip("\n")[:1] in (" ", "\t") and not STARTS_AFRESH.match(source)
+    if not indented or len(previous) > limits.CODE_CHARACTERS:
+        return False
+    last_line = previous[-500:].rstrip().rpartition("\n")[2]
+    unfinished = last_line[:1] in (" ", "\t") or last_line.endswith(":")
+    return unfinished and not last_line.startswith("    return ")
+
+
+def _tidy(text: str) -> str:
+    # No-break spaces come with code pasted from a web page or a PDF.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    return text.removeprefix("\ufeff")

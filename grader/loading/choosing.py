@@ -1,0 +1,95 @@
+"""Chooses the file to grade, when a student has handed in several that could be it."""
+
+import ast
+from collections.abc import Sequence
+
+from grader import limits
+from grader.errors import Unreadable
+from grader.loading.candidates import SubmittedFile, files_for_module
+from grader.loading.cells import read_cells
+from grader.loading.document import Document
+
+
+class Ambiguous(Exception):
+    """Several different answers, and nothing to say which one counts."""
+
+
+def choose(
+    files: Sequence[SubmittedFile], module: str, functions: Sequence[str], given: str
+) -> tuple[Document, list[str]]:
+    """The document to grade, and notes on the choice."""
+    if len(files) > limits.CANDIDATES:
+        raise Unreadable(f"More than {limits.CANDIDATES} files are named after this assignment.")
+    readable: list[tuple[SubmittedFile, Document]] = []
+    problems: list[tuple[SubmittedFile, Unreadable]] = []
+    for file in sorted(files, key=lambda file: (-file.attempt, file.name.count("/"), file.name)):
+        try:
+            document = Document(file.name, module, read_cells(file.name, file.data), given)
+            readable.append((file, document))
+        except Unreadable as problem:
+            problems.append((file, problem))
+    if len(files) == 1 and readable:
+        return readable[0][1], []
+
+    worked = [(file, document) for file, document in readable if _worked(document, functions)]
+    if problems and (not worked or problems[0][0].attempt > worked[0][0].attempt):
+        raise problems[0][1]  # the work may well be in the file that cannot be read
+    if not worked:
+        return readable[0][1], []
+    newest = [document for file, document in worked if file.attempt == worked[0][0].attempt]
+    # A file that holds all of another's answers, and more, is the later state of the same work.
+    answers = [_answers(document, functions) for document in newest]
+    for document, own in zip(newest, answers, strict=True):
+        if all(other.items() <= own.items() for other in answers):
+            rest = ", ".join(file.name for file in files if file.name != document.name)
+            return document, [
+                f"{document.name} was graded, and not {rest or 'an earlier attempt'}."
+            ]
+    names = " and ".join(document.name for document in newest)
+    raise Ambiguous(f"{names} hold different answers. Keep one, and remove or rename the rest.")
+
+
+def _worked(document: Document, functions: Sequence[str]) -> list[str]:
+    definitions = {name: document.definition(name) for name in functions}
+    return [
+        name
+        for name, statement in definitions.items()
+        if statement and not statement.is_stub and not _imports_another_copy(statement.node, name)
+    ]
+
+
+def _imports_another_copy(node: ast.stmt | None, name: str) -> bool:
+    return isinstance(node, ast.ImportFrom) and node.names[0].name == name
+
+
+def _answers(document: Document, functions: Sequence[str]) -> dict[str, frozenset[str]]:
+    return {
+        name: frozenset(
+            ast.dump(statement.node) if statement.node else statement.problem
+            for statement in document.needed_by([name])
+        )
+        for name in _worked(document, functions)
+    }
+
+
+class OwnModules:
+    """Opens the student's other files when the answer imports them."""
+
+    def __init__(self, files: Sequence[SubmittedFile], main: Document) -> None:
+        self.files = [file for file in files if file.name != main.name]
+        self.folder = main.name.rpartition("/")[0]
+        self.opened: dict[str, Document | None] = {}
+
+    def __call__(self, module: str) -> Document | None:
+        if module not in self.opened:
+            documents = []
+            for file in files_for_module(self.files, module)[: limits.CANDIDATES]:
+                try:
+                    document = Document(file.name, module, read_cells(file.name, file.data))
+                except Unreadable:
+                    continue
+                stubs = sum(statement.is_stub for statement in document.statements)
+                exact = file.name == f"{self.folder}/{module.replace('.', '/')}.py".lstrip("/")
+                documents.append(((stubs, -file.attempt, not exact, file.name), document))
+            self.opened[module] = min(documents, key=lambda pair: pair[0])[1] if documents else None
+        return self.opened[module]

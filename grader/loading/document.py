@@ -1,0 +1,150 @@
+"""One submitted file, and the search for the statements that a function depends on."""
+
+import ast
+import builtins
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+
+from grader.loading.cells import Cell
+from grader.loading.statements import Statement, parse_statements
+from grader.results import Location
+from grader.sandbox.modules import STUDENT_CODE
+
+GIVEN = "given"  # the file name of the stub's ready-made code
+END = 1 << 30  # a position after every statement
+
+
+class Document:
+    """`given` is the stub's ready-made code. It stands in for whatever the student deleted."""
+
+    def __init__(self, name: str, module: str, cells: list[Cell], given: str = "") -> None:
+        self.name, self.cells = name, cells
+        self.given = parse_statements(GIVEN, given)
+        self.statements = list(self.given)
+        self.origins: dict[str, Cell] = {}
+        for cell in cells:
+            if cell.is_code:
+                filename = f"{STUDENT_CODE}{module}:{cell.number or 0}"
+                self.origins[filename] = cell
+                self.statements += parse_statements(filename, cell.text)
+
+        self.binders: dict[str, list[int]] = defaultdict(list)
+        self.changers: dict[str, list[int]] = defaultdict(list)
+        sets_globals: dict[str, set[str]] = {}
+        for position, statement in enumerate(self.statements):
+            names = statement.names
+            for bound in names.bound:
+                self.binders[bound].append(position)
+                sets_globals[bound] = names.declared_global
+            changed = set(names.changed)
+            if isinstance(statement.node, ast.Expr):  # a call such as set_up()
+                changed.update(*(sets_globals.get(used, ()) for used in names.used))
+            for target in changed:
+                self.changers[target].append(position)
+        self._cache: dict[tuple[str, int], list[int]] = {}
+
+    def definitions(self, name: str) -> list[Statement]:
+        """The student's own statements that bind a name."""
+        return [self.statements[p] for p in self.binders.get(name, ()) if p >= len(self.given)]
+
+    def definition(self, name: str) -> Statement | None:
+        """The statement that gives the name its final value."""
+        positions = [p for p in self._providers(name, END) if p in self.binders[name]]
+        return self.statements[positions[-1]] if positions else None
+
+    def uses_tensors(self) -> bool:
+        value = getattr(getattr(self.definition("ARRAYS"), "node", None), "value", None)
+        return isinstance(value, ast.Constant) and str(value.value).lower() in ("torch", "pytorch")
+
+    def locate(self, filename: str, line: int) -> Location | None:
+        """Where a frame is in this file, if it really is."""
+        cell = self.origins.get(filename)
+        if cell is None or not 1 <= line <= cell.text.count("\n") + 1:
+            return None
+        return Location(self.name, line, cell.number)
+
+    def needed_by(self, wanted: Iterable[str]) -> list[Statement]:
+        """The statements behind these names, in an order in which they can run."""
+        pending = [p for name in (*wanted, "*") for p in self._providers(name, END)]
+        waits_for: dict[int, list[int]] = {}
+        looked_up: set[str] = set()
+        while pending:
+            position = pending.pop()
+            if position not in waits_for:
+                names = self.statements[position].names
+                waits_for[position] = [p for n in names.used for p in self._providers(n, position)]
+                pending += waits_for[position]
+                pending += [
+                    p for n in names.used_later - looked_up for p in self._providers(n, END)
+                ]
+                looked_up |= names.used_later
+        return [self.statements[position] for position in self._run_order(waits_for)]
+
+    def _run_order(self, waits_for: dict[int, list[int]]) -> list[int]:
+        """File order, except that a statement waits for what reordered cells have put after it."""
+        order: dict[int, None] = {}
+        entered: set[int] = set()
+
+        def definitions_first(position: int) -> tuple[bool, int]:
+            statement = self.statements[position]
+            rebound = any(
+                other < position and other in waits_for
+                for name in statement.names.bound
+                for other in self.binders[name][:20]
+            )
+            declares = statement.is_definition or bool(statement.names.imports)
+            return (rebound or not declares, position)
+
+        stack = [(p, False) for p in sorted(waits_for, key=definitions_first, reverse=True)]
+        while stack:
+            position, ready = stack.pop()
+            if ready:
+                order[position] = None
+            elif position not in entered:
+                entered.add(position)
+                stack.append((position, True))
+                stack += [(p, False) for p in sorted(waits_for[position], reverse=True)]
+        return list(order)
+
+    def _providers(self, name: str, before: int) -> list[int]:
+        """The statements that make up a name's value, as seen from a position."""
+        if (name, before) not in self._cache:
+            self._cache[name, before] = self._find_providers(name, before)
+        return self._cache[name, before]
+
+    def _find_providers(self, name: str, before: int) -> list[int]:
+        binders = self.binders.get(name, [])
+        if name == "*":
+            return binders
+        earlier = binders[: bisect_left(binders, before)]
+        if not earlier and before != END and binders and not hasattr(builtins, name):
+            return [p for p in self._providers(name, END) if p != before]
+        # As in Jupyter, a cell that does not parse leaves the earlier definition standing. So
+        # does a second copy of the untouched stub.
+        for skipped in (_is_unfinished, lambda statement: statement.is_stub):
+            if kept := [p for p in earlier[-100:] if not skipped(self.statements[p])]:
+                earlier = kept
+                break
+        chosen: list[int] = []
+        for position in reversed(earlier):
+            statement = self.statements[position]
+            if len(earlier) > 1 and _is_scratch_loop(statement, name):
+                continue
+            chosen.insert(0, position)
+            if statement.node is None or statement.always_binds:
+                break
+        if chosen and self.statements[chosen[0]].names.imports:
+            return chosen  # patches to a library are scratch work
+        first = chosen[0] if chosen else -1
+        return sorted({*chosen, *(p for p in self.changers.get(name, ()) if first < p < before)})
+
+
+def _is_unfinished(statement: Statement) -> bool:
+    return statement.is_stub or statement.node is None
+
+
+def _is_scratch_loop(statement: Statement, name: str) -> bool:
+    """An experiment such as `for eps in (...)`, whose variable shares a constant's name."""
+    node = statement.node
+    return isinstance(node, ast.For) and getattr(node.target, "id", None) == name

@@ -1,0 +1,113 @@
+"""Reads an answer for autograd, ready-made routines and numerical differentiation.
+
+This catches shortcuts, not determined disguises; docs/safety.md says where the line runs.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from grader.loading.names import FUNCTIONS
+from grader.loading.statements import Statement
+
+AUTOGRAD = re.compile(
+    r"(jax|autograd|tensorflow|functorch|tinygrad|micrograd|mygrad|mlx|keras|sympy|numdifftools"
+    r"|torch\.(autograd|func|_functorch|nn\.grad)|torch\..*backward.*)(\.|$)"
+)
+NUMERICAL = re.compile(r"scipy\.(differentiate|optimize\.approx_fprime|misc\.derivative)")
+ROUTINES = ("torch.optim", "torch.nn.init")
+
+
+@dataclass(frozen=True)
+class Violation:
+    reason: str  # "autograd", "routine" or "numerical"
+    filename: str
+    line: int
+
+
+def find_violation(
+    statements: Sequence[Statement], forbids: Sequence[str], allow_numerical: bool
+) -> Violation | None:
+    imports = [entry for statement in statements for entry in statement.names.imports]
+    routines = (*ROUTINES, *forbids)
+    # An answer that imports nothing of note, as nearly all do, needs no walk of its tree.
+    if any(e.module != "numpy" and e.module.split(".")[0] not in _HARMLESS for e in imports):
+        aliases = {entry.bound: entry.target for entry in imports}
+        nodes = list(_walk(statements))
+        own_backward = any(isinstance(n, FUNCTIONS) and n.name == "backward" for _, n in nodes)
+        has_torch = any(entry.module.startswith("torch") for entry in imports)
+        for filename, node in nodes:
+            if not isinstance(node, ast.Name | ast.Attribute):
+                continue
+            name, attribute = _dotted(node, aliases), getattr(node, "attr", "")
+            on_tensor = attribute == "grad_fn" or (attribute == "backward" and not own_backward)
+            if AUTOGRAD.match(name) or (has_torch and on_tensor):
+                return Violation("autograd", filename, node.lineno)
+            if any(f"{name}.".startswith(f"{routine}.") for routine in routines):
+                return Violation("routine", filename, node.lineno)
+            if NUMERICAL.match(name) and not allow_numerical:
+                return Violation("numerical", filename, node.lineno)
+    if not allow_numerical and any(s.names.has_small_number for s in statements):
+        return _difference_quotient(list(_walk(statements)))
+    return None
+
+
+_HARMLESS = {"numpy", "math", "typing", "collections", "functools", "itertools", "dataclasses"}
+
+
+def _walk(statements: Sequence[Statement]) -> Iterator[tuple[str, ast.AST]]:
+    for statement in statements:
+        if statement.node:
+            yield from ((statement.filename, node) for node in ast.walk(statement.node))
+
+
+def _dotted(node: ast.expr, aliases: dict[str, str]) -> str:
+    """The full name of something reached through an import, else an empty string."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    if isinstance(node, ast.Name) and node.id in aliases:
+        return ".".join([aliases[node.id], *reversed(parts)])
+    return ""
+
+
+def _difference_quotient(nodes: list[tuple[str, ast.AST]]) -> Violation | None:
+    """Find (a - b) / h or (a - b) / (2 * h), where a small constant h is also added to something."""
+    small: set[object] = set()
+    added: set[object] = set()
+    for _, node in nodes:
+        if isinstance(node, ast.Assign) and _is_small(node.value):
+            small.update(map(_key, node.targets))
+        elif isinstance(node, ast.arguments):
+            pairs = zip(reversed(node.args), reversed(node.defaults), strict=False)
+            small.update(argument.arg for argument, default in pairs if _is_small(default))
+        elif isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Add):
+            added.update(map(_key, _factors(node.right if hasattr(node, "right") else node.value)))
+        elif isinstance(node, ast.Constant) and _is_small(node):
+            small.add(node.value)
+    steps = (small & added) - {None}
+    steps |= {2 * step for step in steps if isinstance(step, float)}
+    for filename, node in nodes:
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+            divisor = [_key(factor) for factor in _factors(node.right) if _key(factor) != 2]
+            subtracts = any(isinstance(part, ast.Sub) for part in ast.walk(node.left))
+            if len(divisor) == 1 and divisor[0] in steps and subtracts:
+                return Violation("numerical", filename, node.lineno)
+    return None
+
+
+def _factors(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return [node.left, node.right]
+    return [node]
+
+
+def _key(node: ast.expr) -> object:
+    return node.value if isinstance(node, ast.Constant) else getattr(node, "id", None)
+
+
+def _is_small(node: ast.expr) -> bool:
+    value = node.value if isinstance(node, ast.Constant) else None
+    return isinstance(value, float) and 0 < value <= 0.01

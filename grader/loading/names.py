@@ -1,0 +1,122 @@
+"""Which module-level names a statement binds, changes and needs."""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+MUTATORS = {"append", "extend", "insert", "update", "add", "setdefault", "pop", "sort", "reverse"}
+UNEVALUATED = {"annotation", "returns", "ctx", "op", "ops", "type_params"}
+
+
+@dataclass(frozen=True)
+class Import:
+    module: str
+    name: str | None  # None for `import module`
+    bound: str
+    line: int
+
+    @property
+    def target(self) -> str:
+        """The dotted name that `bound` stands for."""
+        if self.name:
+            return f"{self.module}.{self.name}"
+        top = self.module.partition(".")[0]
+        return top if self.bound == top else self.module
+
+
+@dataclass
+class Names:
+    bound: set[str] = field(default_factory=set)
+    changed: set[str] = field(default_factory=set)  # in place: table[key] = ..., items.append(...)
+    used: set[str] = field(default_factory=set)  # as the statement runs
+    used_later: set[str] = field(default_factory=set)  # when a function in it is called
+    declared_global: set[str] = field(default_factory=set)
+    attributes: set[str] = field(default_factory=set)
+    imports: list[Import] = field(default_factory=list)
+    has_small_number: bool = False
+
+
+def scan(nodes: Iterable[ast.AST]) -> Names:
+    """Scan one scope. Annotations are skipped, because answers run without evaluating them."""
+    names = Names()
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Name):
+            (names.used if isinstance(node.ctx, ast.Load) else names.bound).add(node.id)
+            continue
+        if isinstance(node, ast.Constant):
+            names.has_small_number |= isinstance(node.value, float) and 0 < node.value <= 0.01
+            continue
+        if isinstance(node, (*FUNCTIONS, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)):
+            pending += _scan_inner_scope(node, names)
+            continue
+        _note(node, names)
+        for name in node._fields:
+            if name not in UNEVALUATED:
+                child = getattr(node, name)
+                if isinstance(child, list):
+                    pending += [item for item in child if isinstance(item, ast.AST)]
+                elif isinstance(child, ast.AST):
+                    pending.append(child)
+    return names
+
+
+def _note(node: ast.AST, names: Names) -> None:
+    if isinstance(node, ast.Attribute | ast.Subscript):
+        attribute = getattr(node, "attr", "")
+        names.attributes.add(attribute)
+        if not isinstance(node.ctx, ast.Load) or attribute in MUTATORS:
+            root: ast.expr = node
+            while isinstance(root, ast.Attribute | ast.Subscript):
+                root = root.value
+            if isinstance(root, ast.Name):
+                names.changed.add(root.id)
+    elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+        names.used.add(node.target.id)
+    elif isinstance(node, ast.Import | ast.ImportFrom):
+        for alias in node.names:
+            bound = alias.asname or alias.name.partition(".")[0]
+            names.bound.add(bound)
+            if isinstance(node, ast.ImportFrom) and node.module:
+                names.imports.append(Import(node.module, alias.name, bound, node.lineno))
+            else:
+                names.imports.append(Import(alias.name, None, bound, node.lineno))
+    elif isinstance(node, ast.Global):
+        names.declared_global.update(node.names)
+    elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
+        names.bound.add(node.name)
+
+
+def _scan_inner_scope(node: ast.AST, outer: Names) -> list[ast.AST]:
+    """Add a nested scope's free names to `outer`, and return the parts that run in `outer`."""
+    outside: list[ast.AST] = []
+    if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+        outer.bound.add(node.name)
+        outside += node.decorator_list
+    if isinstance(node, (*FUNCTIONS, ast.Lambda)):
+        arguments = node.args
+        outside += [*arguments.defaults, *filter(None, arguments.kw_defaults)]
+        inner = scan(node.body if isinstance(node.body, list) else [node.body])
+        every = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
+        inner.bound |= {arg.arg for arg in (*every, arguments.vararg, arguments.kwarg) if arg}
+        local = inner.bound - inner.declared_global
+        outer.used_later |= (inner.used | inner.used_later) - local
+    elif isinstance(node, ast.ClassDef):
+        outside += [*node.bases, *node.keywords]
+        inner = scan(node.body)
+        outer.used |= inner.used
+        outer.used_later |= inner.used_later
+    else:
+        assert isinstance(node, COMPREHENSIONS)
+        outside.append(node.generators[0].iter)
+        inner = scan(ast.iter_child_nodes(node))
+        outer.used |= inner.used - inner.bound
+        outer.used_later |= inner.used_later - inner.bound
+    outer.declared_global |= inner.declared_global
+    outer.attributes |= inner.attributes
+    outer.imports += inner.imports
+    outer.has_small_number |= inner.has_small_number
+    return outside

@@ -1,0 +1,1 @@
+"""Results, for terminals, browsers, spreadsheets and CI."""

@@ -1,0 +1,1 @@
+"""Workers: processes that run student code and hand back plain values."""

@@ -1,0 +1,106 @@
+"""The walls of a sandboxed worker. They are built once and put up in each fork."""
+
+import ctypes
+import errno
+import fcntl
+import importlib.util
+import os
+import resource
+import struct
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+import landlock
+import pyseccomp as seccomp
+
+from grader.sandbox.runtime import cap_address_space
+from grader.sandbox.scratch import FILE_BYTES
+
+NOBODY = 65534
+PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+SECCOMP_MODE_FILTER, SIGKILL = 2, 9
+
+# Enough to compute, allocate, import and talk on descriptors that are already open.
+SYSTEM_CALLS = """
+    read readv pread64 write writev lseek close dup ftruncate
+    fstat newfstatat stat lstat statx getdents64 getcwd readlink readlinkat
+    brk mmap munmap mremap mprotect madvise futex
+    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall
+    clock_gettime clock_getres gettimeofday time times getrusage nanosleep clock_nanosleep
+    select pselect6 poll ppoll pause sched_yield sched_getaffinity getrandom
+    getpid gettid getuid geteuid getgid getegid uname sysinfo exit exit_group
+""".split()  # noqa: SIM905
+WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+# Not F_SETOWN, which would send signals, nor locks and leases, which would block others.
+FCNTL_COMMANDS = (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC)
+
+
+class Confinement:
+    """`method` keeps files private: "landlock", or "user" to become nobody and rely on modes."""
+
+    def __init__(self, method: str, libraries: list[str], memory_mb: int) -> None:
+        self.memory_mb = memory_mb
+        self.libc = ctypes.CDLL(None, use_errno=True)
+        self.ruleset = _ruleset(libraries) if method == "landlock" else None
+        program = _compile_filter()
+        self.program = ctypes.create_string_buffer(program, len(program))
+        self.filter = struct.pack("HP", len(program) // 8, ctypes.addressof(self.program))
+
+    def apply(self) -> None:
+        cap_address_space(self.memory_mb)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (FILE_BYTES, FILE_BYTES))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        ctypes.set_errno(0)  # the landlock package takes a stale errno for a failure
+        if self.ruleset:
+            self.ruleset.apply()
+            os.close(self.ruleset._fd)
+        else:
+            os.setgroups([])
+            os.setresgid(NOBODY, NOBODY, NOBODY)
+            os.setresuid(NOBODY, NOBODY, NOBODY)
+        self._prctl(PR_SET_DUMPABLE, 0)
+        self._prctl(PR_SET_PDEATHSIG, SIGKILL)
+        self._prctl(PR_SET_NO_NEW_PRIVS, 1)
+        self._prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, self.filter)
+
+    def _prctl(self, option: int, value: int, pointer: bytes | None = None) -> None:
+        if self.libc.prctl(option, ctypes.c_ulong(value), pointer, None, None):
+            raise OSError(ctypes.get_errno(), f"prctl({option}) failed")
+
+
+def _compile_filter() -> bytes:
+    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EACCES))
+    for name in SYSTEM_CALLS:
+        if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
+            rules.add_rule(seccomp.ALLOW, name)
+    rules.add_rule(seccomp.ALLOW, "openat", seccomp.Arg(2, seccomp.MASKED_EQ, WRITE_FLAGS, 0))
+    for command in FCNTL_COMMANDS:
+        rules.add_rule(seccomp.ALLOW, "fcntl", seccomp.Arg(1, seccomp.EQ, command))
+    with open(os.memfd_create("filter"), "w+b") as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        return file.read()
+
+
+def _ruleset(libraries: list[str]) -> landlock.Ruleset:
+    paths = list(_readable(libraries))
+    ctypes.set_errno(0)
+    ruleset = landlock.Ruleset()
+    read = landlock.FSAccess.READ_FILE
+    for path in paths:
+        ruleset.allow(path, rules=read | landlock.FSAccess.READ_DIR if path.is_dir() else read)
+    return ruleset
+
+
+def _readable(libraries: list[str]) -> Iterator[Path]:
+    # Entry by entry: site-packages, where the course is installed, may lie inside this folder.
+    for entry in Path(sysconfig.get_path("stdlib")).iterdir():
+        if entry.name not in ("site-packages", "dist-packages") and not entry.is_symlink():
+            yield entry
+    for name in libraries:
+        if (spec := importlib.util.find_spec(name)) and spec.origin:
+            location = Path((spec.submodule_search_locations or [spec.origin])[0])
+            yield location
+            yield from location.parent.glob(f"{name}.libs")  # a wheel's shared libraries

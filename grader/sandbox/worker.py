@@ -1,0 +1,80 @@
+"""The trusted side's view of a worker, and how worker processes are started."""
+
+import json
+import os
+import re
+import sys
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from grader.files import PACKAGE
+from grader.limits import Limits
+
+ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+# Python and NumPy need these to start. Nothing else of the environment reaches a worker.
+INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+OUT_OF_MEMORY_EXIT = 86
+TRACE_BYTES = 16_384
+NO_TORCH = "This answer uses tensors, and PyTorch is not installed here. Run: pip install torch"
+
+
+class WorkerFailure(Exception):
+    """Our machinery failed. This never costs a student marks."""
+
+
+@dataclass
+class Stopped(Exception):
+    """The student's code ended its worker, or made us end it."""
+
+    cause: Literal["timeout", "out_of_memory", "crashed", "exited", "garbled"]
+    trace: str = ""  # what faulthandler wrote, innermost frame first
+
+    def places(self) -> list[tuple[str, int]]:
+        found = re.findall(r'File "(answer:[^"\n]*)", line (\d{1,7})', self.trace)
+        return [(filename, int(line)) for filename, line in found]
+
+
+class Worker(ABC):
+    @abstractmethod
+    def ask(self, request: bytes, seconds: float) -> Any:
+        """Send a request and return the decoded reply, or raise Stopped."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class Launcher(ABC):
+    """Starts workers, one at a time."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+
+    @abstractmethod
+    def start(self, tensors: bool) -> Worker: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def python_command(module: str, **settings: Any) -> list[str]:
+    """Run `module.main(**settings)` in an interpreter that has loaded nothing else."""
+    # The package's parent goes last: in a student's repository it also holds their own files.
+    parent, here = str(PACKAGE.parent), os.getcwd()
+    path = [entry for entry in sys.path if entry not in ("", here, parent)]
+    if os.path.isdir(os.path.join(parent, "numpy")):
+        path.insert(0, parent)
+    program = (
+        "import sys; own = sys.path[1:]; sys.path[:] = own; import json; "
+        "path, settings = json.loads(sys.argv.pop()); sys.path += [p for p in path if p not in own]"
+        f"; from {module} import main; main(**settings)"
+    )
+    return [sys.executable, "-S", "-s", "-c", program, json.dumps([[*path, parent], settings])]
+
+
+def scrubbed_environment() -> dict[str, str]:
+    names = (*INHERITED, "PATH") if sys.platform == "win32" else INHERITED
+    kept = {name: os.environ[name] for name in names if name in os.environ}
+    return {**kept, **ONE_THREAD, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}

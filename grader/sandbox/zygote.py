@@ -1,0 +1,79 @@
+"""The clean process from which sandboxed workers fork.
+
+It has imported NumPy, and never a solution, a spec or the secret. Submissions go straight to
+the workers, so no worker finds an earlier student's code in the memory that it inherits.
+"""
+
+import contextlib
+import faulthandler
+import gc
+import importlib
+import os
+import signal
+import socket
+import struct
+import sys
+import traceback
+
+import numpy as np
+
+from grader.sandbox.confinement import Confinement
+from grader.sandbox.executor import Executor, serve
+from grader.sandbox.runtime import warm_up
+from grader.sandbox.scratch import install_scratch_folder
+
+NUMBER = struct.Struct("i")
+# Common in answers, or linked to system libraries that a worker cannot open.
+PRELOADED = """
+    numpy.random numpy.typing copy dataclasses decimal fractions statistics logging pickle zlib
+    encodings.ascii encodings.latin_1
+""".split()  # noqa: SIM905
+
+
+def main(control_fd: int, method: str, tensors: bool, libraries: list[str], memory_mb: int) -> None:
+    control = socket.socket(fileno=control_fd)
+    for name in PRELOADED:
+        importlib.import_module(name)
+    for name in libraries:
+        importlib.import_module(name)
+    warm_up(tensors)
+    np.random.seed(0)
+    confinement = Confinement(method, ["numpy", *libraries], memory_mb)
+    with contextlib.suppress(ImportError):  # fills the import system's listings of sys.path
+        importlib.import_module("_no_such_module_")
+    Executor(tensors).handle({})
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    gc.freeze()  # or a collection in a worker would copy every page
+
+    while descriptors := socket.recv_fds(control, 1, 2)[1]:
+        if not (pid := os.fork()):
+            try:
+                control.close()
+                _become_worker(descriptors[0], descriptors[1], nowhere, confinement, tensors)
+            except BaseException:
+                os.write(descriptors[1], traceback.format_exc().encode())
+            finally:
+                os._exit(1)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        try:
+            control.sendall(NUMBER.pack(pid))
+            control.recv(1)  # the grader is done with this worker, or has died
+        finally:
+            os.kill(pid, signal.SIGKILL)
+        control.sendall(NUMBER.pack(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))
+    os._exit(0)
+
+
+def _become_worker(
+    channel: int, trace: int, nowhere: int, confinement: Confinement, tensors: bool
+) -> None:
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    faulthandler.enable(trace)
+    faulthandler.register(signal.SIGUSR1, trace, all_threads=False)  # asks where it is stuck
+    reader, writer = open(channel, "rb"), open(channel, "wb", closefd=False)  # noqa: SIM115
+    install_scratch_folder()
+    confinement.apply()
+    sys.dont_write_bytecode = True
+    serve(reader, writer, tensors)

@@ -1,0 +1,1 @@
+"""Proves a suite: right answers pass, wrong ones fail and are named, and mutants die."""
