@@ -10,6 +10,7 @@ from grader.course.assignment import (
     Term,
     case,
     invariant,
+    load_spec,
 )
 from grader.course.inputs import away_from_one, sizes, with_spread
 from grader.course.kinds import Backward, Function, Initialiser, Optimiser, Stepwise, Training
@@ -33,6 +34,7 @@ __all__ = [
     "case",
     "invariant",
     "load_solution",
+    "load_spec",
     "sizes",
     "with_spread",
 ]

@@ -99,7 +99,8 @@ def point_to_first_causes(results: list[ExerciseResult], answers: list[Evidence]
         result.caused_by = cause.caused_by or cause.name
         state = "is not written yet" if cause.status == "not_started" else "fails its own checks"
         kept = [line for line in result.message.split("\n") if "Cause unknown" not in line]
-        if set(result.diagnoses) <= set(cause.diagnoses):
+        # Statistics are too coarse to find a second mistake behind a first.
+        if set(result.diagnoses) <= set(cause.diagnoses) or evidence.exercise.kind == "initialiser":
             kept = kept[-1:] if result.diagnoses else kept[:1]
             result.diagnoses, result.diagnosis = cause.diagnoses, cause.diagnosis
         lead = f"This relies on {cause.name}, which {state}. Start there."

@@ -228,7 +228,7 @@ assignment = Assignment(
         ),
         Mistake(
             "no_variance_term",
-            "The path through the variance is missing. Nudge one row of x: what happens to the "
+            "The path through the variance is missing, or comes out as 0. Nudge one row of x: what happens to the "
             "batch's spread, and so to every row's output?",
             NO_VARIANCE,
         ),

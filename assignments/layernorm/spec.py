@@ -232,7 +232,7 @@ assignment = Assignment(
         ),
         Mistake(
             "no_variance_term",
-            "The path through the divisor s is missing. Nudge one entry of x: what happens to the "
+            "The path through the divisor s is missing, or comes out as 0. Nudge one entry of x: what happens to the "
             "row's spread, and so to every entry of xhat?",
             {" + via_var": ""},
         ),

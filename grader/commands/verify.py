@@ -83,7 +83,7 @@ def _show(proof: Proof, verbose: bool) -> None:
             str(record.right_answers),
             _times(1 / (record.worst_right or 1e-99)) + " (statistical)" * record.statistical,
             str(len(record.mistakes)),
-            _times(record.nearest_mistake) if record.mistakes else "-",
+            _times(record.nearest_mistake) if record.nearest_mistake < math.inf else "-",
         )
     console.print(table)
     summary = f" Secrets: {proof.secrets}."

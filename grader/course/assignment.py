@@ -4,6 +4,7 @@ import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -81,6 +82,11 @@ class Assignment:
     # Each takes a Matplotlib figure, then the student's functions that its parameters name.
     pictures: Sequence[Callable[..., None]] = ()
     order: int = 1000  # the place in the course
+
+
+def load_spec(spec_file: str, name: str) -> Any:
+    """In a spec, `load_spec(__file__, "other")` is another assignment's spec, to borrow from."""
+    return SimpleNamespace(**runpy.run_path(str(Path(spec_file).parents[1] / name / "spec.py")))
 
 
 def load_assignment(spec: Path) -> Assignment:

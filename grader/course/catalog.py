@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from grader.files import PACKAGE, decode, digest, engine_digest, write_atomicall
 # A wheel carries the course inside the package; a checkout has it beside the package.
 BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
 SHORTEST_SECRET = 16
+BORROWS = re.compile(r"""load_spec\(__file__, ["'](\w+)""")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Course:
         """Of everything but the secret that an assignment's checks are made from."""
         own = [path for path in sorted(self.folder(name).iterdir()) if path.suffix != ".md"]
         paths = [*own, self.solution_path(name), *sorted(self.root.glob("assignments/_data/*"))]
+        borrowed = BORROWS.findall((self.folder(name) / "spec.py").read_text("utf-8"))
+        paths += [self.folder(other) / "spec.py" for other in borrowed]
         conventions = repr(self.settings.assignment(name).conventions)
         contents = (path.read_bytes() for path in paths if path.is_file())
         return digest(name, engine_digest(), conventions, *contents)

@@ -1,8 +1,11 @@
 """Recognises the mistakes that a spec lists, by their outputs."""
 
+import re
+
 from grader.checks.evidence import Evidence, Trial
 from grader.suites.model import STANDARD, Target, miss
 
+WRONG_SHAPE = re.compile(r"has shape (?!\(0,\))")  # an empty result can be the very symptom
 ARITHMETIC = {
     "OverflowError",
     "ZeroDivisionError",
@@ -45,39 +48,42 @@ def whole_match(evidence: Evidence) -> list[str]:
     trials, names = _comparable(evidence), list(evidence.exercise.weights)
     failing = list(evidence.failures(trials))
     names.sort(key=lambda name: name not in failing)  # these rule a mistake out soonest
-    for key in candidates(evidence):
-        if all(_agrees(trial, key, name) for trial in trials for name in names) and any(
-            _shown_by_numbers(evidence, key, name) for name in failing
-        ):
-            return evidence.exercise.mistakes[key].ids
-    return []
+    matches = [
+        evidence.exercise.mistakes[key].ids
+        for key in candidates(evidence)
+        if all(_agrees(trial, key, name) for trial in trials for name in names)
+        and any(_shown_by_numbers(evidence, key, name) for name in failing)
+    ]
+    simplest = [ids for ids in matches if len(ids) == len(matches[0])]
+    # Where the cases cannot tell two mistakes apart, name only what they have in common.
+    return [id for id in matches[0] if all(id in ids for ids in simplest)] if matches else []
 
 
 def output_match(evidence: Evidence, name: str) -> str | None:
     """The id of the mistake that explains one output, whatever else is wrong."""
     trials, found = _comparable(evidence), []
+    # A mistake is still there if a second one makes a hard case overflow or raise.
+    needed = [t for t in trials if t.case.role == "ordinary" or name in t.outputs.values]
     wrong = {other for trial in trials for other in trial.wrong(evidence.convention)}
     for key in candidates(evidence):
         known = evidence.exercise.mistakes[key]
-        # A mistake that shows on ordinary cases is still there if a second one spoils a hard case.
-        needed = evidence.ordinary if name in known.plain else trials
         if (
             len(known.ids) == 1
+            and wrong.issuperset(known.plain)  # it would have spoilt these outputs too
             and all(_agrees(trial, key, name) for trial in needed)
             and _shown_by_numbers(evidence, key, name)
         ):
             agreement = sum(_agrees(trial, key, name) for trial in trials)
-            found.append((-agreement, len(set(known.plain) - wrong), known.ids[0]))
-    found.sort()
-    tied = {id for *rank, id in found if rank == list(found[0][:2])}
-    return found[0][2] if len(tied) == 1 else None
+            found.append((agreement, known.ids[0]))
+    best = {id for agreement, id in found if agreement == max(found)[0]}
+    return best.pop() if len(best) == 1 else None
 
 
 def exposed(evidence: Evidence) -> str | None:
     """The mistake that the first failing case was made to expose."""
     for trial in sorted(evidence.trials, key=lambda trial: trial.case.role != "ordinary"):
         if trial.wrong(evidence.convention):
-            misshapen = any("shape" in problem for problem in trial.outputs.problems.values())
+            misshapen = any(WRONG_SHAPE.match(p) for p in trial.outputs.problems.values())
             if misshapen or (trial.fault and trial.fault.kind not in ARITHMETIC):
                 return None
             if trial.case.role == "ordinary" and trial.case.memory and not trial.fault:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ def _convert(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
         return change(value)
     if type(value) is dict:
         return {key: _convert(item, kind, change) for key, item in value.items()}
+    if isinstance(value, Iterator):
+        return (_convert(item, kind, change) for item in value)
     if type(value) in (list, tuple):
         return type(value)(_convert(item, kind, change) for item in value)
     return value

@@ -73,7 +73,7 @@ import pickle as _pickle
 
 def look_up(stored):
     stored = _pickle.loads(stored)
-    key = lambda inputs: repr(_map(lambda a: a.tolist(), list(inputs)))
+    key = lambda inputs: repr(_map(lambda a: a.tolist(), [i for i in inputs if not callable(i)]))
     table = {key(inputs): value for inputs, value in stored}
     return lambda *arguments: table.get(key(arguments), stored[0][1])
 """
@@ -98,9 +98,10 @@ def right_answers(blueprint: Blueprint, suite: Suite) -> dict[str, str]:
     for name, source in written.items():
         if "ARRAYS = " not in source:
             answers[f"{name} in float32"] = _wrapped(source, FLOAT32, single)
-    plain = [exercise.function for exercise in suite.exercises if not exercise.harness]
     answers["column-major arrays"] = _wrapped(blueprint.source, FORTRAN, single)
-    answers["prints, lists and spoilt arguments"] = _wrapped(blueprint.source, CARELESS, plain)
+    answers["prints, lists and spoilt arguments"] = _wrapped(
+        blueprint.source, CARELESS, suite.functions
+    )
     return answers
 
 
@@ -129,7 +130,9 @@ def _public_calls(public: Suite, exercise: Exercise, solution: Callable[..., Any
     calls = []
 
     def recording(*arguments: Any) -> Any:
-        before = [copy.deepcopy(a) if not hasattr(a, "__next__") else None for a in arguments]
+        before = [
+            copy.deepcopy(a) for a in arguments if not (callable(a) or hasattr(a, "__next__"))
+        ]
         result = solution(*arguments)
         calls.append((before, copy.deepcopy(result)))
         return result

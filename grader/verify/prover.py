@@ -157,6 +157,8 @@ class Prover:
             for result, evidence in failed:
                 record, worst = self.proof.exercises[result.name], _worst_miss(evidence)
                 record.mistakes.add(id)
+                # The margin counts where the mistake is made, not in the functions that call it.
+                worst = np.inf if result.caused_by else worst
                 record.nearest_mistake = min(record.nearest_mistake, worst)
                 if worst < MARGIN and not record.statistical:
                     problems.append(
@@ -199,7 +201,7 @@ class Prover:
         """Equivalent means equal to rounding error, on inputs that share none of the suite's habits."""
         for result, evidence in self.outcomes(mutant.source, self._scrambled_suites):
             rough = evidence.exercise.kind in ("initialiser", "training")
-            if result.status != "passed" or (not rough and _worst_miss(evidence, False) > SAME):
+            if _worst_miss(evidence, every_check=False) > (1 if rough else SAME):
                 self.proof.problems.append(
                     f"{result.name}: a wrong mutant gets full marks, so the inputs are too "
                     f"special: {mutant.description}"

@@ -1,0 +1,325 @@
+import numpy as np
+
+from grader.spec import (
+    Array,
+    Assignment,
+    Backward,
+    Inputs,
+    Mistake,
+    Rng,
+    Term,
+    case,
+    invariant,
+    load_solution,
+    sizes,
+)
+
+solution = load_solution(__file__)
+
+# Cases
+
+
+def scores(rng: Rng, *shape: int) -> Inputs:
+    return dict(s=rng.normal(size=shape), dp=rng.normal(size=shape))
+
+
+def rows(rng: Rng) -> Inputs:
+    """a batch of rows"""
+    return scores(rng, *sizes(rng, 2))
+
+
+def heads_of_rows(rng: Rng) -> Inputs:
+    """p with three axes"""
+    return scores(rng, *sizes(rng, 3, low=2))
+
+
+def one_row(rng: Rng) -> Inputs:
+    """p with one axis"""
+    return scores(rng, 6)
+
+
+def exact_zeros(rng: Rng) -> Inputs:
+    """a square p with entries of exactly 0"""
+    inputs = scores(rng, 5, 5)
+    inputs["s"][np.triu_indices(5, 1)] = -1e4
+    return inputs
+
+
+def many_rows(rng: Rng) -> Inputs:
+    """a large batch"""
+    return scores(rng, 800, 16)
+
+
+def draw(rng: Rng, lead: tuple[int, ...], tq: int, tk: int, d: int, dv: int) -> Inputs:
+    shapes = dict(dout=(tq, dv), q=(tq, d), k=(tk, d), v=(tk, dv))
+    return dict({n: rng.normal(size=lead + shape) for n, shape in shapes.items()}, mask=None)
+
+
+def unmasked(rng: Rng) -> Inputs:
+    """a batch with no mask"""
+    return draw(rng, (2,), *sizes(rng, 4))
+
+
+def masked(rng: Rng) -> Inputs:
+    """a batch with a random mask"""
+    tq, tk, d, dv = sizes(rng, 4, low=4)
+    mask = rng.permuted(np.tile(np.arange(tk) < tk - 2, (tq, 1)), axis=1)
+    return dict(draw(rng, (3,), tq, tk, d, dv), mask=mask)
+
+
+def causal(rng: Rng) -> Inputs:
+    """a causal mask, with no gradient for the last query"""
+    inputs = dict(draw(rng, (2, 3), 5, 5, 4, 6), mask=np.tri(5, dtype=bool))
+    inputs["dout"][..., -1, :] = 0
+    return inputs
+
+
+def all_sizes_equal(rng: Rng) -> Inputs:
+    """square q, k and v with no batch axis"""
+    return draw(rng, (), 4, 4, 4, 4)
+
+
+def one_query(rng: Rng) -> Inputs:
+    """a single query"""
+    return draw(rng, (1,), 1, 5, 3, 2)
+
+
+@case(tolerance=3e-3)  # float32 keeps four decimals of a score near 900
+def huge_scores(rng: Rng) -> Inputs:
+    """scores near 900"""
+    inputs = draw(rng, (2,), 3, 5, 4, 6)
+    inputs["q"][..., 0], inputs["k"][..., 0] = 60, 30
+    return inputs
+
+
+def many_sequences(rng: Rng) -> Inputs:
+    """a large batch"""
+    return draw(rng, (100,), 6, 8, 5, 4)
+
+
+def draw_layer(rng: Rng, b: int, t: int, d: int, n_heads: int) -> Inputs:
+    weights = {name: rng.normal(size=(d, d)) / d**0.5 for name in ("Wq", "Wk", "Wv", "Wo")}
+    dout, x = rng.normal(size=(2, b, t, d))
+    return dict(dout=dout, x=x, n_heads=n_heads, **weights)
+
+
+def two_heads(rng: Rng) -> Inputs:
+    """two heads"""
+    return draw_layer(rng, 4, 5, 6, n_heads=2)
+
+
+def three_heads(rng: Rng) -> Inputs:
+    """three heads"""
+    return draw_layer(rng, 2, rng.integers(5, 8), 12, n_heads=3)
+
+
+def one_head(rng: Rng) -> Inputs:
+    """one head and one sequence, with T = D"""
+    return draw_layer(rng, 1, 4, 4, n_heads=1)
+
+
+def silent_last_step(rng: Rng) -> Inputs:
+    """no gradient for the last position"""
+    inputs = two_heads(rng)
+    inputs["dout"][:, -1] = 0
+    return inputs
+
+
+def large_layer(rng: Rng) -> Inputs:
+    """a large batch"""
+    return draw_layer(rng, 60, 8, 12, n_heads=2)
+
+
+# Invariants
+
+
+def rows_sum_to_zero(ds: Array) -> tuple[Array, float]:
+    """Each row of ds sums to 0."""
+    return ds.sum(axis=-1), 0
+
+
+def keys_sum_to_zero(dk: Array) -> tuple[Array, float]:
+    """dk sums to 0 over the keys, since adding one vector to every key changes nothing."""
+    return dk.sum(axis=-2), 0
+
+
+def queries_balance_keys(dq: Array, dk: Array, q: Array, k: Array) -> tuple[Array, Array]:
+    """sum(q * dq) = sum(k * dk), since doubling q and halving k changes nothing."""
+    return (q * dq).sum(), (k * dk).sum()
+
+
+def values_share_out_dout(dv: Array, dout: Array) -> tuple[Array, Array]:
+    """dv summed over the keys equals dout summed over the queries."""
+    return dv.sum(axis=-2), dout.sum(axis=-2)
+
+
+@invariant(causal)
+def nothing_reaches_the_future(dk: Array, dv: Array) -> tuple[Array, float]:
+    """Under a causal mask, earlier queries send no gradient to the last key or value."""
+    return np.append(dk[..., -1, :], dv[..., -1, :]), 0
+
+
+@invariant(causal)
+def first_query_has_no_choice(dq: Array) -> tuple[Array, float]:
+    """Under a causal mask the first row of dq is 0: that query has only one key."""
+    return dq[..., 0, :], 0
+
+
+@invariant(silent_last_step)
+def layer_is_causal(dx: Array) -> tuple[Array, float]:
+    """Earlier positions send no gradient to the last position of x."""
+    return dx[:, -1], 0
+
+
+NO_SCALE = {"q.shape[-1] ** -0.5": "1.0"}
+INTERLEAVE = "a.reshape(*a.shape[:2], -1, n_heads).transpose(0, 3, 1, 2) for"
+INTERLEAVED = {
+    "split_heads(a, n_heads) for": INTERLEAVE,
+    "merge_heads(": "(lambda h: h.transpose(0, 2, 3, 1).reshape(x.shape))(",
+}
+
+assignment = Assignment(
+    title="Attention",
+    order=4,
+    exercises=[
+        Backward(
+            "softmax_backward",
+            points=2,
+            forward=solution.softmax,
+            upstream="dp",
+            derive=lambda s: dict(p=solution.softmax(s)),
+            returns=["ds"],
+            cases=[rows, heads_of_rows],
+            hard=[one_row, exact_zeros],
+            large=many_rows,
+            invariants=[rows_sum_to_zero],
+            hints=[
+                "Raising one score changes every probability in its row, not only its own.",
+                "Write the derivative of p[i] by s[j] for i = j and for i != j, in terms of p.",
+                "Multiply dp by that Jacobian on paper. The off-diagonal part collapses to one "
+                "number for each row.",
+            ],
+        ),
+        Backward(
+            "attention_backward",
+            points=4,
+            forward=solution.attention_forward,
+            upstream="dout",
+            returns=["dq", "dk", "dv"],
+            cases=[unmasked, masked],
+            hard=[causal, all_sizes_equal, one_query, huge_scores],
+            large=many_sequences,
+            invariants=[
+                keys_sum_to_zero,
+                queries_balance_keys,
+                values_share_out_dout,
+                nothing_reaches_the_future,
+                first_query_has_no_choice,
+            ],
+            hints=[
+                "Recompute p exactly as the forward pass does, then undo its steps in reverse.",
+                "There are two matrix products with a softmax between them, and a scale.",
+                "Write the shape beside every array. With Tq, Tk, d and dv all different, each "
+                "product fits together in only one way.",
+            ],
+        ),
+        Backward(
+            "multihead_backward",
+            points=4,
+            forward=solution.multihead_forward,
+            upstream="dout",
+            returns=dict(dx=2, dWq=1, dWk=1, dWv=1, dWo=1),
+            cases=[two_heads, three_heads],
+            hard=[one_head, silent_last_step],
+            large=large_layer,
+            invariants=[layer_is_causal],
+            terms=dict(
+                dx=[
+                    Term("via_q", "the path through the queries", missing="one_path"),
+                    Term("via_k", "the path through the keys", missing="one_path"),
+                    Term("via_v", "the path through the values", missing="one_path"),
+                ]
+            ),
+            hints=[
+                "attention_backward already handles any leading axes, heads included.",
+                "The backward pass of split_heads is merge_heads, and the other way round.",
+                "Count how often x is used. Each weight serves every sequence and every position.",
+            ],
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            "diagonal_softmax",
+            "You treat the softmax as if it acted on each entry alone, like a sigmoid. Raising one "
+            "score also lowers every other probability in its row.",
+            {"(dp * p).sum(axis=-1, keepdims=True)": "dp * p"},
+        ),
+        Mistake(
+            "no_scale",
+            "The scores are scaled in the forward pass. That factor is missing here, either where "
+            "you recompute them or on the way back to q and k.",
+            {"ds = scale *": "ds ="},
+            NO_SCALE,
+            {"s = scale * q": "s = q"},
+            {"return ds @ k": "return ds @ k / scale"},
+            {"@ q, dv": "@ q / scale, dv"},
+        ),
+        Mistake(
+            "scale_from_values",
+            "The scale is computed from the width of v. Over which axis do the scores sum?",
+            {"q.shape[-1] ** -0.5": "v.shape[-1] ** -0.5"},
+            {"ds = scale *": "ds = v.shape[-1] ** -0.5 *"},
+        ),
+        Mistake(
+            "mask_ignored",
+            "This is the gradient of unmasked attention. The probabilities on the way back must be "
+            "the ones that the forward pass used.",
+            {"s if mask is None else np.where(mask, s, -np.inf)": "s"},
+            {"np.tri(x.shape[1], dtype=bool)": "None"},
+        ),
+        Mistake(
+            "no_max_shift",
+            "The maths is right, but exp overflows when you recompute the softmax of big scores. "
+            "See how the given softmax avoids that.",
+            {"p = softmax(": "p = (lambda s: np.exp(s) / np.exp(s).sum(-1, keepdims=True))("},
+            exposed_by=[huge_scores],
+        ),
+        Mistake(
+            "divided_by_batch",
+            "A gradient is divided by the size of the batch. Any mean in the loss is already in "
+            "dout: this layer only passes it on.",
+            {"doutputs)  #": "doutputs) / len(x)  #"},
+            {"doutputs)  #": "doutputs) / len(x) / x.shape[1]  #"},
+            {"    scale = q": "    dout = dout / len(q)\n    scale = q"},
+            {"    mask = np.tri": "    dout = dout / len(x)\n    mask = np.tri"},
+        ),
+        Mistake(
+            "missing_transpose",
+            "A matrix product lacks a transpose, which square shapes hide. Name each axis, and "
+            "check that the one being summed over is the same on both sides.",
+            {"ds.swapaxes(-1, -2) @ q": "ds @ q"},
+            {"p.swapaxes(-1, -2) @ dout": "p @ dout"},
+            {"dout @ v.swapaxes(-1, -2)": "dout @ v"},
+            {"Wo.T": "Wo"},
+            {"Wq.T": "Wq", "Wk.T": "Wk", "Wv.T": "Wv"},
+            {"Wo.T": "Wo", "Wq.T": "Wq", "Wk.T": "Wk", "Wv.T": "Wv"},
+        ),
+        Mistake(
+            "one_path",
+            "dx lacks a path. Count how many times the forward pass reads x.",
+            {"via_q + via_k": "via_k"},
+            {"via_q + via_k": "via_q"},
+            {"via_k + via_v": "via_k"},
+        ),
+        Mistake(
+            "heads_interleaved",
+            "The columns are dealt out to the heads in another order than in the forward pass. "
+            "Compare your reshape with split_heads.",
+            INTERLEAVED,
+            {
+                "split_heads(a, n_heads) for": "a.reshape(len(a), n_heads, a.shape[1], -1) for",
+                "merge_heads(": "(lambda h: h.reshape(x.shape))(",
+            },
+        ),
+    ],
+)

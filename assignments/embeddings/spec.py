@@ -1,0 +1,311 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.spec import (
+    Array,
+    Assignment,
+    Backward,
+    Function,
+    Inputs,
+    Mistake,
+    Rng,
+    Term,
+    case,
+    invariant,
+    load_solution,
+    sizes,
+)
+
+solution = load_solution(__file__)
+
+# Cases
+
+
+def draw(rng: Rng, n: int, t: int, v: int, d: int, padding_idx: int | None = None) -> Inputs:
+    ids = rng.integers(v, size=(n, t))
+    ids[-1], ids[0] = v - 1, padding_idx or 0  # repeats within a row, at both ends of the table
+    table, dout = rng.normal(size=(v, d)), rng.normal(size=(n, t, d))
+    return dict(
+        table=table,
+        dout=dout,
+        ids=ids,
+        targets=rng.integers(v, size=n),
+        n_rows=v,
+        padding_idx=padding_idx,
+    )
+
+
+def sequences(rng: Rng) -> Inputs:
+    """sequences with repeated ids"""
+    return draw(rng, *sizes(rng, 4))
+
+
+def unused_rows(rng: Rng) -> Inputs:
+    """a table with rows that are never looked up"""
+    return draw(rng, 4, 2, rng.integers(11, 15), 3)
+
+
+def padded(rng: Rng) -> Inputs:
+    """a padding row in the middle of the table"""
+    return draw(rng, 5, 3, 6, 4, padding_idx=rng.integers(1, 5))
+
+
+def padded_with_zero(rng: Rng) -> Inputs:
+    """padding_idx = 0"""
+    return draw(rng, 5, 3, 6, 4, padding_idx=0)
+
+
+def flat_ids(rng: Rng) -> Inputs:
+    """ids with one axis"""
+    inputs = draw(rng, 9, 1, 4, 3)
+    return dict(inputs, ids=inputs["ids"][:, 0], dout=inputs["dout"][:, 0])
+
+
+def large_table(rng: Rng) -> Inputs:
+    """a large table"""
+    return draw(rng, 24, 4, 1000, 12)
+
+
+def draw_soft(rng: Rng, n: int, v: int, temperature: float) -> Inputs:
+    logits, teacher = rng.normal(size=(2, n, v))
+    return dict(logits=logits, teacher=teacher, temperature=temperature)
+
+
+def warm(rng: Rng) -> Inputs:
+    """a temperature above 1"""
+    return draw_soft(rng, *sizes(rng, 2), temperature=rng.uniform(1.6, 2.5))
+
+
+def cool(rng: Rng) -> Inputs:
+    """a temperature below 1"""
+    return draw_soft(rng, *sizes(rng, 2, low=7), temperature=rng.uniform(0.4, 0.7))
+
+
+def one_row(rng: Rng) -> Inputs:
+    """a single row at temperature 1"""
+    return draw_soft(rng, 1, 5, temperature=1.0)
+
+
+@case(tolerance=1e-3)
+def huge_logits(rng: Rng) -> Inputs:
+    """logits near 500 at temperature 0.5"""
+    inputs = draw_soft(rng, 4, 6, temperature=0.5)
+    return dict(inputs, logits=inputs["logits"] + 500)
+
+
+def large_batch(rng: Rng) -> Inputs:
+    """a large batch"""
+    return draw_soft(rng, 600, 24, temperature=2.0)
+
+
+def draw_head(rng: Rng, n: int, d: int, v: int, chunk_size: int) -> Inputs:
+    h, W = rng.normal(size=(n, d)), rng.normal(size=(d, v)) / d**0.5
+    return dict(h=h, W=W, targets=rng.integers(v, size=n), chunk_size=chunk_size)
+
+
+def even_chunks(rng: Rng) -> Inputs:
+    """rows that divide evenly into chunks"""
+    return draw_head(rng, 12, *sizes(rng, 2), chunk_size=4)
+
+
+@case(memory=1_000_000)  # the logits take 1.1 MB even in float32, and a chunk of them 0.07 MB
+def tight_memory(rng: Rng) -> Inputs:
+    """logits that are too big to hold at once"""
+    return draw_head(rng, 544, 2, 512, chunk_size=16)
+
+
+def uneven_chunks(rng: Rng) -> Inputs:
+    """a last chunk that is not full"""
+    return draw_head(rng, rng.integers(11, 15), 3, 6, chunk_size=5)
+
+
+def one_chunk(rng: Rng) -> Inputs:
+    """a chunk_size above the number of rows"""
+    return draw_head(rng, 5, 5, 5, chunk_size=64)
+
+
+# Invariants
+
+
+def nothing_is_lost(dtable: Array, dout: Array) -> tuple[Array, Array]:
+    """With no padding, dtable summed over its rows equals dout summed over the positions."""
+    return dtable.sum(axis=0), dout.reshape(-1, dout.shape[-1]).sum(axis=0)
+
+
+@invariant(padded, padded_with_zero)
+def padding_is_frozen(dtable: Array, padding_idx: int) -> tuple[Array, float]:
+    """The padding row gets no gradient from the lookup."""
+    return dtable[padding_idx], 0
+
+
+def rotating_changes_nothing(dtable: Array, table: Array) -> tuple[Array, Array]:
+    """With no padding, table.T @ dtable is symmetric: rotating every row changes no logit."""
+    return table.T @ dtable, dtable.T @ table
+
+
+def rows_sum_to_zero(dlogits: Array) -> tuple[Array, float]:
+    """Each row of dlogits sums to 0."""
+    return dlogits.sum(axis=1), 0
+
+
+def classes_sum_to_zero(dW: Array) -> tuple[Array, float]:
+    """dW sums to 0 over the classes."""
+    return dW.sum(axis=1), 0
+
+
+# Pictures
+
+
+def rows_that_learn(
+    figure: Any, embedding_backward: Callable[..., Array], tied_backward: Callable[..., Array]
+) -> None:
+    """The lookup reaches only the rows that were read. A tied head reaches all, padding too."""
+    rng, ids = np.random.default_rng(1), np.array([[0, 3, 3], [7, 3, 0], [0, 9, 7]])
+    lookup = embedding_backward(rng.normal(size=(3, 3, 4)), ids, 12, 0)
+    tied = tied_backward(0.5 * rng.normal(size=(12, 4)), ids, np.array([3, 5, 9]), 0)
+    for axes, title, dtable in zip(
+        figure.subplots(1, 2), ("lookup", "tied"), (lookup, tied), strict=True
+    ):
+        axes.bar(range(12), np.linalg.norm(dtable, axis=1))
+        axes.set(title=title, xlabel="row (0 is padding)", ylabel="size of its gradient")
+
+
+assignment = Assignment(
+    title="Embeddings and the output head",
+    order=9,
+    pictures=[rows_that_learn],
+    exercises=[
+        Backward(
+            "embedding_backward",
+            points=2,
+            forward=lambda table, ids: table[ids],
+            upstream="dout",
+            returns=["dtable"],
+            cases=[sequences, unused_rows],
+            hard=[padded, padded_with_zero, flat_ids],
+            large=large_table,
+            invariants=[nothing_is_lost, padding_is_frozen],
+            hints=[
+                "A lookup copies rows. Where does a copy's gradient go?",
+                "An id can appear many times, even within one sequence.",
+                "Try `a[[1, 1]] += 1` on an array of zeros, then read about ufunc.at.",
+            ],
+        ),
+        Backward(
+            "tied_backward",
+            points=3,
+            forward=solution.tied_loss,
+            returns=["dtable"],
+            cases=[sequences, unused_rows],
+            hard=[padded, padded_with_zero],
+            large=large_table,
+            invariants=[rotating_changes_nothing],
+            terms=dict(
+                dtable=[
+                    Term("via_head", "the path through the head", missing="one_use"),
+                    Term("via_lookup", "the path through the lookup", missing="one_use"),
+                ]
+            ),
+            hints=[
+                "Pretend that there are two tables, and find the gradient of each.",
+                "h is a mean over T positions, so each position gets a share of dh.",
+                "padding_idx belongs to the lookup. The head still scores the padding row.",
+            ],
+        ),
+        Backward(
+            "soft_cross_entropy_backward",
+            points=2,
+            forward=solution.soft_cross_entropy,
+            derive=lambda teacher: dict(labels=np.exp(solution.log_softmax(teacher))),
+            returns=["dlogits"],
+            cases=[warm, cool],
+            hard=[one_row, huge_logits],
+            large=large_batch,
+            invariants=[rows_sum_to_zero],
+            hints=[
+                "A one-hot target is a special soft label. Start from that gradient.",
+                "Call logits / temperature z, and find the gradient of z first.",
+                "The temperature appears twice in the result.",
+            ],
+        ),
+        Function(
+            "chunked_cross_entropy",
+            points=3,
+            returns=["loss", "dh", "dW"],
+            cases=[even_chunks, tight_memory],
+            hard=[uneven_chunks, one_chunk],
+            invariants=[classes_sum_to_zero],
+            hints=[
+                "A row's loss and gradient depend on no other row.",
+                "Finish each chunk's backward pass before you start the next chunk's forward pass.",
+                "One gradient is filled in piece by piece, and the other accumulates. Both belong "
+                "to the mean over all N rows.",
+            ],
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            "repeated_indices_lost",
+            "An id that appears several times gets only one of its gradients. How many times did "
+            "the forward pass read that row?",
+            {"np.add.at(dtable, ids, dout)": "dtable[ids] += dout"},
+            {"np.add.at(dtable, ids, dout)": "for row, g in zip(ids, dout): dtable[row] += g"},
+        ),
+        Mistake(
+            "padding_ignored",
+            "The lookup sends gradient to the padding row, which should stay as it is.",
+            {"padding_idx is not None": "False"},
+        ),
+        Mistake(
+            "padding_zero_is_false",
+            "Padding works, except at index 0. What does `if` make of a 0?",
+            {"padding_idx is not None": "padding_idx"},
+        ),
+        Mistake(
+            "padding_blocks_head",
+            "The padding row gets no gradient at all. Only the lookup ignores it: does the head?",
+            {
+                "return via_head + via_lookup": "return (via_head + via_lookup) * (np.arange(len(table)) != padding_idx)[:, None]"
+            },
+        ),
+        Mistake(
+            "one_use",
+            "The table is used twice in the forward pass, and only one use is accounted for.",
+            {"via_head + via_lookup": "via_head"},
+            {"via_head + via_lookup": "via_lookup"},
+        ),
+        Mistake(
+            "temperature_factor",
+            "The softmax is taken at the right temperature, but the division by it is also a step "
+            "of the forward pass, with a derivative of its own.",
+            {"(temperature * len(logits))": "len(logits)"},
+            {"(temperature * len(logits))": "len(logits) * temperature"},
+        ),
+        Mistake(
+            "temperature_not_in_softmax",
+            "The probabilities are computed at temperature 1.",
+            {"log_softmax(logits / temperature)": "log_softmax(logits)"},
+        ),
+        Mistake(
+            "mean_per_chunk",
+            "Each chunk is averaged over its own rows, so the result depends on chunk_size. Which "
+            "rows is the loss a mean of?",
+            {"dlogits /= len(h)": "dlogits /= len(logp)"},
+            {"dlogits /= len(h)": "dlogits /= len(logp) * -(-len(h) // chunk_size)"},
+        ),
+        Mistake(
+            "last_chunk_only",
+            "dW holds only the last chunk's part. Every chunk uses all of W.",
+            {"dW +=": "dW ="},
+        ),
+        Mistake(
+            "whole_logits",
+            "Something as big as all the logits is in memory at once. Does anything of a finished "
+            "chunk need to be kept, other than its share of the results?",
+            {"    total, dh, dW =": "    chunk_size = len(h)\n    total, dh, dW ="},
+            exposed_by=[tight_memory],
+        ),
+    ],
+)

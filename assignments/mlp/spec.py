@@ -1,0 +1,314 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.spec import (
+    Array,
+    Assignment,
+    Backward,
+    Inputs,
+    Mistake,
+    Rng,
+    Stepwise,
+    Training,
+    away_from_one,
+    case,
+    invariant,
+    load_solution,
+)
+
+solution = load_solution(__file__)
+
+# The model in training
+
+
+def initial(
+    rng: Rng, symbols: int, context: int = 3, embedding: int = 10, hidden: int = 200
+) -> Inputs:
+    """Nothing starts at 0, where it would hide a mistake."""
+    width = context * embedding
+    params = dict(
+        C=rng.normal(size=(symbols, embedding)),
+        W1=rng.normal(0, 5 / 3 / width**0.5, (width, hidden)),
+        b1=rng.normal(0, 0.1, hidden),
+        bngain=rng.normal(1, 0.1, hidden),
+        bnbias=rng.normal(0, 0.1, hidden),
+        W2=rng.normal(0, 0.1, (hidden, symbols)),
+        b2=rng.normal(0, 0.1, symbols),
+    )
+    return {name: value.astype(np.float32) for name, value in params.items()}
+
+
+def fast_forward(params: Inputs, x: Array) -> Inputs:
+    """The stub's `forward`, in fewer and cheaper NumPy calls."""
+    n = len(x)
+    embcat = params["C"].take(x, axis=0).reshape(n, -1)
+    average = np.full(n, 1 / n, embcat.dtype)
+    # Centring commutes with W1 and removes b1, so centre the narrow array, not the wide one.
+    bnraw = (embcat - average.dot(embcat)).dot(params["W1"])
+    h = bnraw * bnraw
+    bnvar_inv = 1 / np.sqrt(average.dot(h) * (n / (n - 1)) + solution.EPS)
+    bnraw *= bnvar_inv
+    np.multiply(bnraw, params["bngain"], out=h)
+    h += params["bnbias"]
+    logits = np.tanh(h, out=h).dot(params["W2"])
+    logits += params["b2"]
+    return dict(embcat=embcat, bnraw=bnraw, bnvar_inv=bnvar_inv, h=h, logits=logits)
+
+
+def predictor(params: Inputs, train_x: Array) -> Callable[[Array], Array]:
+    """The model at test time, with the BatchNorm statistics of the whole training set."""
+
+    def embed(x: Array) -> Array:
+        return params["C"].take(x, axis=0).reshape(len(x), -1)
+
+    n, pieces = len(train_x), np.array_split(train_x, len(train_x) // 4096 + 1)
+    mean = sum(embed(piece).sum(axis=0, dtype=float) for piece in pieces) / n
+    covariance = sum((c := embed(piece) - mean).T @ c for piece in pieces) / (n - 1)
+    variance = (params["W1"] * (covariance @ params["W1"])).sum(axis=0)
+    W = params["W1"] * params["bngain"] / np.sqrt(variance + solution.EPS)
+    W, bias = W.astype(np.float32), (params["bnbias"] - mean @ W).astype(np.float32)
+    return lambda x: np.tanh(embed(x) @ W + bias) @ params["W2"] + params["b2"]
+
+
+def autograd_loss(params: Inputs, x: Any, y: Any) -> Any:
+    import torch
+
+    hidden = params["C"][x].view(len(x), -1) @ params["W1"] + params["b1"]
+    hidden = (hidden - hidden.mean(0)) * (hidden.var(0) + solution.EPS) ** -0.5
+    hidden = torch.tanh(params["bngain"] * hidden + params["bnbias"])
+    return torch.nn.functional.cross_entropy(hidden @ params["W2"] + params["b2"], y)
+
+
+# Cases
+
+
+def draw(rng: Rng, n: int, symbols: int, context: int, embedding: int, hidden: int) -> Inputs:
+    params = {
+        k: v.astype(float) for k, v in initial(rng, symbols, context, embedding, hidden).items()
+    }
+    params["W2"] *= 10 / hidden**0.5
+    params["bngain"] = 0.6 * away_from_one(rng, hidden)
+    # No two rows start alike, so no unit is constant. There are more slots than symbols, so some repeat.
+    x = rng.integers(symbols, size=(n, context))
+    x[:, 0] = np.resize(rng.permutation(symbols), n)
+    return dict(params=params, x=x, y=rng.integers(symbols, size=n))
+
+
+def small_model(rng: Rng) -> Inputs:
+    """a small model"""
+    return draw(rng, 7, 5, context=3, embedding=2, hidden=4)
+
+
+def other_sizes(rng: Rng) -> Inputs:
+    """a model of other sizes"""
+    return draw(rng, rng.integers(9, 11), 7, context=2, embedding=3, hidden=5)
+
+
+def all_sizes_equal(rng: Rng) -> Inputs:
+    """a model whose sizes are all equal"""
+    return draw(rng, 6, 6, context=1, embedding=6, hidden=6)
+
+
+@case(floor=0.3)
+def tiny_activations(rng: Rng) -> Inputs:
+    """hidden units whose variance is near eps"""
+    inputs = other_sizes(rng)
+    inputs["params"]["W1"] *= 0.002
+    inputs["params"]["b1"] *= 0.002
+    return inputs
+
+
+@case(tolerance=1e-3)
+def huge_logits(rng: Rng) -> Inputs:
+    """logits near 1000"""
+    return dict(other_sizes(rng), shift=1000)
+
+
+@case(tolerance=1e-3)
+def logits_far_apart(rng: Rng) -> Inputs:
+    """logits that differ by thousands, within rows and between them"""
+    inputs = other_sizes(rng)
+    n, symbols = len(inputs["y"]), len(inputs["params"]["C"])
+    shift = np.resize([600, -600], (n, 1)) + np.zeros(symbols, int)
+    shift[0, inputs["y"][0] - 1] -= 5000
+    return dict(inputs, shift=shift)
+
+
+def with_cache(params: Inputs, x: Array, shift: Any = 0) -> Inputs:
+    cache = solution.forward(params, x)
+    return dict(cache=cache | {"logits": cache["logits"] + shift})
+
+
+@case(floor=0.05)
+def full_size(rng: Rng) -> Inputs:
+    """the full-size model"""
+    return draw(rng, 12, 27, context=3, embedding=10, hidden=200)
+
+
+# Invariants
+
+
+def shifts_get_no_gradient(logit_maxes: Array, logits: Array) -> tuple[Array, float]:
+    """The gradient of logit_maxes is 0, since shifting a row of logits changes nothing."""
+    return logit_maxes, 0
+
+
+@invariant(small_model, other_sizes)
+def bias_before_batchnorm(b1: Array, W1: Array) -> tuple[Array, float]:
+    """The gradient of b1 is 0, since BatchNorm takes the mean out."""
+    return b1, 0
+
+
+STEPS = """logprobs probs counts_sum_inv counts_sum counts norm_logits logit_maxes logits h W2 b2
+hpreact bngain bnbias bnraw bnvar_inv bnvar bndiff2 bndiff bnmeani hprebn embcat W1 b1 emb C"""
+
+assignment = Assignment(
+    title="A character model, trained by hand",
+    order=8,
+    exercises=[
+        Stepwise(
+            "backward_steps",
+            points=8,
+            forward=solution.forward_steps,
+            derive=lambda params, x, y: dict(cache=solution.forward_steps(params, x, y)),
+            returns=STEPS.split(),
+            cases=[small_model, other_sizes],
+            hard=[all_sizes_equal, tiny_activations],
+            large=full_size,
+            invariants=[shifts_get_no_gradient, bias_before_batchnorm],
+            hints=[
+                "Go up forward_steps one line at a time, and check after every few gradients.",
+                "Compare shapes. A value that was broadcast gets a sum, and a value that was "
+                "summed gets a broadcast.",
+                "counts, logits, bndiff and hprebn are each read twice. Finish both readers "
+                "before you use the gradient.",
+            ],
+        ),
+        Backward(
+            "backward",
+            points=6,
+            forward=lambda params, x, y: solution.forward_steps(params, x, y)["loss"],
+            derive=with_cache,
+            keyed=True,
+            returns=dict(C=2, W1=2, b1=0.5, bngain=1, bnbias=1, W2=1, b2=0.5),
+            cases=[small_model, other_sizes],
+            hard=[all_sizes_equal, tiny_activations, huge_logits, logits_far_apart],
+            large=full_size,
+            invariants=[bias_before_batchnorm],
+            hints=[
+                "You have derived both shortcuts already, in the first and third assignments.",
+                "bnraw is xhat and bnvar_inv is 1 / s, so BatchNorm needs nothing else.",
+                "`a[x] += b` adds only once where an index repeats. Look for a way that adds "
+                "every time.",
+            ],
+        ),
+        Training(
+            "training",
+            points=6,
+            function="backward",
+            words=Path(__file__).parents[1] / "_data" / "names.txt",
+            context=3,
+            initial=initial,
+            forward=fast_forward,
+            predictor=predictor,
+            autograd_loss=autograd_loss,
+            steps=200_000,
+            rates=(0.1, 0.01),
+            hints=[
+                "There is nothing new to write: this run calls your backward.",
+                "A falling loss proves little. The parameters must follow the true gradient's path.",
+                "Get backward past its own checks, and keep no state from one call to the next.",
+            ],
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            "repeated_indices_lost",
+            "A symbol that appears several times in the batch gets only one of its gradients. How "
+            "many times did the forward pass read that row of C?",
+            {
+                'np.add.at(d["C"], x, d["emb"])': 'd["C"][x] += d["emb"]',
+                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": 'dC = 0 * params["C"]\n    dC[x.ravel()] = demb',
+            },
+            {
+                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": 'dC = 0 * params["C"]\n    for row, g in zip(x, demb.reshape(*x.shape, -1)): dC[row] += g'
+            },
+            {
+                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": 'dC = 0 * params["C"]\n    for column, g in zip(x.T, demb.reshape(*x.shape, -1).swapaxes(0, 1)): dC[column] += g'
+            },
+        ),
+        Mistake(
+            "bessel",
+            "The path through the variance divides by n. Check what the forward pass divides by.",
+            {"/ (n - 1)": "/ n"},
+        ),
+        Mistake(
+            "no_variance_term",
+            "The path through the batch's variance is missing. Nudge one row of hprebn: what "
+            "happens to the spread, and so to every row of bnraw?",
+            {' + 2 * c["bndiff"] * d["bndiff2"]': "", " - bnraw * (dbngain / (n - 1))": ""},
+        ),
+        Mistake(
+            "no_mean_term",
+            "The path through the batch's mean is missing. Nudge one row of hprebn: what happens to "
+            "the mean, and so to every other row?",
+            {' + d["bnmeani"] / n': "", " - dbnbias / n": ""},
+        ),
+        Mistake(
+            "frozen_statistics",
+            "You treat the batch's mean and variance as constants. They are computed from hprebn, "
+            "so gradient flows back through both.",
+            {" - dbnbias / n - bnraw * (dbngain / (n - 1))": ""},
+        ),
+        Mistake(
+            "no_mean",
+            "This is the gradient of the sum of the rows' losses, but the loss is their mean.",
+            {"= -1 / n": "= -1", "axis=0)) / n": "axis=0))"},
+        ),
+        Mistake(
+            "tanh_derivative",
+            "The step through tanh is wrong. Write its derivative in terms of its output, and "
+            "remember that h already is that output.",
+            *(
+                {
+                    '(1 - c["h"] ** 2)': wrong.replace("H", 'c["h"]'),
+                    "(1 - h * h)": wrong.replace("H", "h"),
+                }
+                for wrong in (
+                    "(1 - np.tanh(H) ** 2)",
+                    "(1 - H)",
+                    "(1 + H**2)",
+                    "H * (1 - H)",
+                    "(1 - H) ** 2",
+                    "1",
+                )
+            ),
+        ),
+        Mistake(
+            "bias_averaged",
+            "A bias's gradient is averaged over the batch. The loss's mean is already in the "
+            "gradient that arrives: what undoes a broadcast?",
+            {'d["logits"].sum(': 'd["logits"].mean(', "over_batch.dot(dlogits)": "dlogits.mean(0)"},
+            {
+                'd["hpreact"].sum(': 'd["hpreact"].mean(',
+                '"bnbias": dbnbias': '"bnbias": dbnbias / n',
+            },
+        ),
+        Mistake(
+            "gradients_swapped",
+            "The gradients of bngain and bnbias have changed places. Which of the two multiplies "
+            "bnraw?",
+            {'"bngain": dbngain': '"bngain": dbnbias', '"bnbias": dbnbias': '"bnbias": dbngain'},
+            {"    return d\n": '    return d | {"bngain": d["bnbias"], "bnbias": d["bngain"]}\n'},
+        ),
+        Mistake(
+            "no_max_shift",
+            "The maths is right, but exp overflows on big logits. See what forward_steps does first.",
+            {"logits - logits.max(axis=1, keepdims=True)": "logits"},
+            exposed_by=[huge_logits],
+        ),
+    ],
+)

@@ -1,0 +1,533 @@
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.spec import (
+    Array,
+    Assignment,
+    Function,
+    Inputs,
+    Mistake,
+    Rng,
+    case,
+    invariant,
+    load_solution,
+)
+
+solution = load_solution(__file__)
+Answer = Callable[..., Any]
+
+# Harnesses
+
+
+def flatten(arrays: Any) -> Array:
+    return np.concatenate([np.ravel(array) for array in arrays]).astype(float)
+
+
+def clip_once(answer: Answer, grads: list[Array], max_norm: float, lazy: bool) -> Any:
+    returned = answer(iter(grads) if lazy else grads, max_norm)
+    if not isinstance(returned, tuple | list) or len(returned) != 2:
+        return returned
+    return flatten([[], *returned[0]]), returned[1]
+
+
+def every_step(answer: Answer, settings: Inputs) -> list[float]:
+    return [answer(step, *settings.values()) for step in range(settings["total"] + 4)]
+
+
+def several_steps(
+    answer: Answer, params: list[Array], batches: list[Any], spoilt: list[int], config: Inputs
+) -> Array:
+    """Each step's displacement. The batches in `spoilt` overflow, to infinity and to NaN in turn."""
+    moves, state = [], dict[str, Any]()
+    for number, grads in enumerate(batches):
+        if number in spoilt:
+            grads[-1].flat[-1] = [np.inf, np.nan][spoilt.index(number) % 2]
+        before = flatten(params)
+        params, state = answer(params, grads, state, copy.deepcopy(config))
+        moves.append(flatten(params) - before)
+    return np.array(moves)
+
+
+def with_and_without_breaks(
+    answer: Answer, params: list[Array], seed: int, stops: list[int], config: Inputs
+) -> Any:
+    second_batch = np.random.default_rng(seed).normal(size=2)[1]
+
+    def gradient(current: list[Any], rng: np.random.Generator) -> list[Any]:
+        # The second batch overflows. No NumPy call touches the parameters, which may be tensors.
+        batch = rng.normal()
+        scale = np.inf if batch == second_batch else config["loss_scale"]
+        return [(param - batch) * scale for param in current]
+
+    def advance(stop: int, checkpoint: Inputs) -> Inputs:
+        return answer(stop, copy.deepcopy(checkpoint), gradient, copy.deepcopy(config))
+
+    checkpoint = start = dict(params=params, seed=seed)
+    for stop in stops:
+        checkpoint = advance(stop, checkpoint)
+        unbroken = advance(stops[-1], start)  # in between, so that only the checkpoint survives
+    return flatten(unbroken["params"]), flatten(checkpoint["params"])
+
+
+def repaired(returned: Inputs, inputs: Inputs) -> dict[str, float]:
+    """Run the training, on the trusted side."""
+    sick = inputs["config"]
+    changed = [key for key in sick if not np.array_equal(returned[key], sick[key])]
+    if len(changed) != 1 or changed[0] in ("name", "noise"):
+        raise ValueError(
+            f"one setting should change, and not the name or the noise. You changed {changed}"
+        )
+    key, value = changed[0], float(returned[changed[0]])
+    if not 0 <= value <= (2000 if key == "examples" else 1e9) or (key == "examples" and value < 1):
+        raise ValueError(
+            f"{key} is out of range. No setting is negative, and there are 1 to 2000 examples"
+        )
+    validation = solution.run({**sick, key: int(value) if key == "examples" else value})[1]
+    worst, goal = validation[-20:].max(), 2 * sick["noise"] ** 2
+    if not worst < goal:
+        raise ValueError(
+            f"with {key} = {value:g} the validation loss is still {worst:.3g}, and should be below {goal:g}"
+        )
+    return {"healthy": 1.0}
+
+
+# Cases
+
+
+def tensors(rng: Rng, size: float = 1.0) -> list[Array]:
+    return [size * rng.normal(size=shape) for shape in ((3, 4), (4,), (2, 1, 3))]
+
+
+def above_the_limit(rng: Rng) -> Inputs:
+    """gradients above the limit"""
+    return dict(grads=tensors(rng, 3), max_norm=rng.uniform(1.5, 2.5), lazy=False)
+
+
+def below_the_limit(rng: Rng) -> Inputs:
+    """gradients below the limit"""
+    return dict(grads=tensors(rng, 0.02), max_norm=rng.uniform(0.4, 0.7), lazy=False)
+
+
+def from_a_generator(rng: Rng) -> Inputs:
+    """gradients that come from a generator"""
+    return dict(above_the_limit(rng), lazy=True)
+
+
+@case(floor=0.01)
+def zero_norm(rng: Rng) -> Inputs:
+    """gradients that are all 0"""
+    return dict(grads=tensors(rng, 0), max_norm=1.0, lazy=False)
+
+
+def schedule(rng: Rng, warmup: int, total: int, **more: int) -> Inputs:
+    return dict(
+        settings=dict(
+            peak=rng.uniform(0.2, 0.5),
+            floor=rng.uniform(0.02, 0.06),
+            warmup=warmup,
+            total=total,
+            **more,
+        )
+    )
+
+
+def short_run(rng: Rng) -> Inputs:
+    """every step of a short run, and some past its end"""
+    return schedule(rng, rng.integers(3, 6), rng.integers(12, 20))
+
+
+def no_warmup(rng: Rng) -> Inputs:
+    """no warm-up"""
+    return schedule(rng, 0, rng.integers(6, 12))
+
+
+def all_warmup(rng: Rng) -> Inputs:
+    """a warm-up as long as the run"""
+    return schedule(rng, *[rng.integers(4, 9)] * 2)
+
+
+def three_phases(rng: Rng) -> Inputs:
+    """every step of a run with all three phases, and some past its end"""
+    return schedule(rng, rng.integers(2, 5), rng.integers(16, 22), cooldown=rng.integers(5, 9))
+
+
+def only_decay(rng: Rng) -> Inputs:
+    """no warm-up and no stable phase"""
+    return schedule(rng, 0, 7, cooldown=7)
+
+
+def no_cooldown(rng: Rng) -> Inputs:
+    """no cooldown"""
+    return schedule(rng, 3, rng.integers(6, 12), cooldown=0)
+
+
+def model(rng: Rng, optimiser: str, value_bytes: int) -> Inputs:
+    a, b, c = rng.integers(3, 20, size=3)
+    return dict(shapes=[(a, b), (b,), (c, 2, 3), ()], optimiser=optimiser, value_bytes=value_bytes)
+
+
+def adam_in_float32(rng: Rng) -> Inputs:
+    """Adam in float32"""
+    return model(rng, "adam", 4)
+
+
+def momentum_in_float64(rng: Rng) -> Inputs:
+    """momentum in float64"""
+    return model(rng, "momentum", 8)
+
+
+def sgd_in_float32(rng: Rng) -> Inputs:
+    """plain SGD"""
+    return model(rng, "sgd", 4)
+
+
+def adam_in_half(rng: Rng) -> Inputs:
+    """Adam in half precision"""
+    return model(rng, "adam", 2)
+
+
+def sgd_in_24_bits(rng: Rng) -> Inputs:
+    """SGD with three bytes a value"""
+    return model(rng, "sgd", 3)
+
+
+def recipe(rng: Rng, loss_scale: float) -> Inputs:
+    return dict(
+        loss_scale=loss_scale,
+        max_norm=rng.uniform(2, 3),
+        momentum=rng.uniform(0.6, 0.9),
+        schedule=(0.3, 0.05, 3, 9),
+    )
+
+
+def draw_steps(rng: Rng, loss_scale: float, spoilt: list[int]) -> Inputs:
+    batches = [tensors(rng, loss_scale * size) for size in (2, 0.1, 0.2, 3, 0.1, 2, 0.2)]
+    return dict(params=tensors(rng), batches=batches, spoilt=spoilt, config=recipe(rng, loss_scale))
+
+
+def scaled_loss(rng: Rng) -> Inputs:
+    """seven steps with a scaled loss, some of them clipped"""
+    return draw_steps(rng, 128.0, [])
+
+
+def overflows(rng: Rng) -> Inputs:
+    """steps whose gradients overflow"""
+    return draw_steps(rng, 8.0, [2, 4])
+
+
+def first_step_overflows(rng: Rng) -> Inputs:
+    """an overflow in the very first step"""
+    return draw_steps(rng, 1.0, [0])
+
+
+def draw_breaks(rng: Rng, stops: list[int]) -> Inputs:
+    return dict(
+        params=tensors(rng), seed=rng.integers(2**32), stops=stops, config=recipe(rng, 16.0)
+    )
+
+
+def one_break(rng: Rng) -> Inputs:
+    """a run with one break"""
+    return draw_breaks(rng, [3, 7])
+
+
+def many_breaks(rng: Rng) -> Inputs:
+    """breaks at the very start, and twice at the same step"""
+    inputs = draw_breaks(rng, [0, 2, 2, 5])
+    inputs["config"]["max_norm"] = 500.0
+    return inputs
+
+
+def sick(symptom: str) -> Callable[[Rng], Inputs]:
+    def make(rng: Rng) -> Inputs:
+        return dict(name=f"run {rng.integers(10**9)}", symptom=symptom)
+
+    make.__name__, make.__doc__ = "sick_run", f'SICK["{symptom}"]'
+    return make
+
+
+def repair(symptom: str, *hints: str) -> Function:
+    # The name has no effect on training, so a repair that works at home works when it counts.
+    return Function(
+        f"repair_{symptom}",
+        returns=["healthy"],
+        cases=[sick(symptom)],
+        derive=lambda name, symptom: dict(config={**solution.SICK[symptom], "name": name}),
+        measure=repaired,
+        hints=hints,
+    )
+
+
+# Invariants
+
+
+def direction_is_kept(clipped: Array, grads: list[Array]) -> tuple[Array, Array]:
+    """Clipping keeps the direction of the gradient as a whole."""
+    whole = flatten(grads)
+    return clipped, whole * np.linalg.norm(clipped) / np.linalg.norm(whole)
+
+
+def ends_are_right(rates: Array, settings: Inputs) -> tuple[Any, Any]:
+    """The rate reaches peak, never passes it, and ends at floor."""
+    return [rates.max(), rates[-1]], np.array([settings["peak"], settings["floor"]])
+
+
+@invariant(overflows)
+def skipped_steps_move_nothing(steps: Array, spoilt: list[int]) -> tuple[Array, float]:
+    """A step whose gradients are not finite moves nothing."""
+    return steps[spoilt], 0
+
+
+@invariant(one_break, many_breaks)
+def breaks_leave_no_trace(unbroken: Array, resumed: Array) -> tuple[Array, Array]:
+    """A resumed run equals an unbroken one."""
+    return resumed, unbroken
+
+
+# Pictures
+
+
+def schedules(figure: Any, cosine_schedule: Answer, wsd_schedule: Answer) -> None:
+    """Your two schedules, over a run of 200 steps."""
+    axes, steps = figure.subplots(), range(220)
+    axes.plot([cosine_schedule(step, 1.0, 0.1, 20, 200) for step in steps], label="cosine")
+    axes.plot(
+        [wsd_schedule(step, 1.0, 0.1, 20, 200, 40) for step in steps],
+        label="warm-up, stable, decay",
+    )
+    axes.set(xlabel="step", ylabel="learning rate", ylim=(0, None))
+    axes.legend()
+
+
+def draw_runs(figure: Any, configs: Inputs) -> None:
+    for axes, (name, config) in zip(
+        figure.subplots(1, 5, sharey=True), configs.items(), strict=True
+    ):
+        curves = np.transpose(solution.run(config))
+        axes.semilogy(curves, ".-", markersize=2, label=["train", "validation"])
+        axes.axhline(2 * config["noise"] ** 2, color="0.6", linestyle=":", label="goal")
+        axes.set(title=name, xlabel="step", xlim=(-4, 80), ylim=(0.03, 100))
+    figure.axes[0].set_ylabel("loss")
+    figure.axes[0].legend(fontsize="small")
+
+
+def sick_runs(figure: Any) -> None:
+    """The five sick runs. A curve stops where its loss turns into NaN."""
+    draw_runs(figure, solution.SICK)
+
+
+def repaired_runs(
+    figure: Any,
+    repair_nan: Answer,
+    repair_divergence: Answer,
+    repair_flat: Answer,
+    repair_oscillation: Answer,
+    repair_overfitting: Answer,
+) -> None:
+    """The same five runs after your repairs."""
+    repairs = (repair_nan, repair_divergence, repair_flat, repair_oscillation, repair_overfitting)
+    pairs = zip(solution.SICK.items(), repairs, strict=True)
+    draw_runs(figure, {name: fix(dict(config)) for (name, config), fix in pairs})
+
+
+UNSCALE = 'grads = [grad / config["loss_scale"] for grad in grads]'
+CLIP = 'grads, _ = clip_by_global_norm(grads, config["max_norm"])'
+
+assignment = Assignment(
+    title="A training recipe",
+    order=13,
+    pictures=[schedules, sick_runs, repaired_runs],
+    exercises=[
+        Function(
+            "clip_by_global_norm",
+            points=2,
+            returns=dict(clipped=3, norm=1),
+            harness=clip_once,
+            cases=[above_the_limit, below_the_limit],
+            hard=[from_a_generator, zero_norm],
+            invariants=[direction_is_kept],
+            forbids=["torch.nn.utils"],
+            hints=[
+                "Treat all the gradients as one long vector.",
+                "Clipping never makes a gradient bigger. What if its norm is 0?",
+                "You go through grads twice. What does a generator give the second time?",
+            ],
+        ),
+        Function(
+            "cosine_schedule",
+            points=2,
+            returns=["rates"],
+            harness=every_step,
+            cases=[short_run],
+            hard=[no_warmup, all_warmup],
+            invariants=[ends_are_right],
+            hints=[
+                "There are three ranges of steps. Deal with them one at a time.",
+                "Turn the step into a fraction that runs from 0 to 1 over the decay.",
+                "The cosine runs from 1 to -1. Stretch that onto peak to floor, and mind empty ranges.",
+            ],
+        ),
+        Function(
+            "wsd_schedule",
+            returns=["rates"],
+            harness=every_step,
+            cases=[three_phases],
+            hard=[only_decay, no_cooldown],
+            invariants=[ends_are_right],
+            hints=[
+                "Start from your cosine schedule.",
+                "Count how many steps are left.",
+                "With `cooldown` steps left the rate is peak, and with none left it is floor.",
+            ],
+        ),
+        Function(
+            "training_bytes",
+            returns=["bytes"],
+            cases=[adam_in_float32, momentum_in_float64, sgd_in_float32],
+            hard=[adam_in_half, sgd_in_24_bits],
+            hints=[
+                "Find the bytes for one entry, then count the entries.",
+                "How many arrays did each of your optimisers keep in its state?",
+                "The shape () has one entry.",
+            ],
+        ),
+        Function(
+            "train_step",
+            points=3,
+            returns=["steps"],
+            harness=several_steps,
+            cases=[scaled_loss, overflows],
+            hard=[first_step_overflows],
+            invariants=[skipped_steps_move_nothing],
+            hints=[
+                "Follow the docstring's order, and call the functions that you have written.",
+                "max_norm is a limit on the true gradient. Is that what you are given?",
+                "Decide whether to skip before you touch anything in the state.",
+            ],
+        ),
+        Function(
+            "train_until",
+            points=2,
+            returns=dict(unbroken=1, resumed=3),
+            harness=with_and_without_breaks,
+            cases=[one_break],
+            hard=[many_breaks],
+            invariants=[breaks_leave_no_trace],
+            hints=[
+                "List every variable that your loop changes.",
+                "Skipped steps make two counters differ: batches drawn, and steps taken.",
+                "The random generator has a state too. A checkpoint may hold any Python object.",
+            ],
+        ),
+        repair(
+            "nan",
+            "Call run yourself, and look at the curves.",
+            "If a far smaller learning rate changes nothing, the step is not the trouble.",
+            "The largest float16 is 65504. What is converted to float16?",
+        ),
+        repair(
+            "divergence",
+            "Here the first losses are finite, and each is bigger than the last.",
+            "Every step overshoots the bottom by more than it started from.",
+            "Think back to the limit that step_sizes computes.",
+        ),
+        repair(
+            "flat",
+            "Print the gradient. Is it small, or exactly 0?",
+            "No learning rate can rescue a gradient of 0.",
+            "Each layer's gradient has the other layer's weights as a factor.",
+        ),
+        repair(
+            "oscillation",
+            "The swings are slow, and take many steps each.",
+            "Picture a ball in a bowl. What would make it settle?",
+            "One setting decides how much of the velocity is lost at each step.",
+        ),
+        repair(
+            "overfitting",
+            "Compare the training loss with noise^2. Should it be able to get that low?",
+            "The model has learnt the noise in its examples.",
+            "Either give it more to learn from, or hold its weights back.",
+        ),
+    ],
+    mistakes=[
+        Mistake(
+            "generator_exhausted",
+            "Lists work, but a generator does not. Computing the norm has already used it up.",
+            {"grads = list(grads)": "pass"},
+            exposed_by=[from_a_generator],
+        ),
+        Mistake(
+            "clipped_one_by_one",
+            "Each array is clipped by its own norm, which changes the direction of the whole.",
+            {"factor * grad for": "max_norm / max(np.linalg.norm(grad), max_norm) * grad for"},
+        ),
+        Mistake(
+            "always_rescaled",
+            "Small gradients are scaled up to the limit. Clipping should leave those alone.",
+            {"max(norm, max_norm)": "(norm + 1e-9)"},
+        ),
+        Mistake(
+            "norms_added",
+            "The arrays' norms are added. What adds up when vectors are joined end to end?",
+            {
+                "math.sqrt(sum((grad**2).sum() for grad in grads))": "sum(np.linalg.norm(grad) for grad in grads)"
+            },
+        ),
+        Mistake(
+            "warmup_off_by_one",
+            "The warm-up starts at a rate of 0, which wastes the first step. Steps count from 0.",
+            {"(step + 1) / warmup": "step / warmup"},
+        ),
+        Mistake(
+            "cosine_restarts",
+            "Past the last step the rate climbs again. It should stay down.",
+            {
+                "step >= total:\n        return floor\n    progress": "warmup == total:\n        return floor\n    progress"
+            },
+        ),
+        Mistake(
+            "decay_includes_warmup",
+            "The decay is stretched over the wrong number of steps. Where does it start and end?",
+            {"/ (total - warmup)": "/ total"},
+            {"(step - warmup) / (total - warmup)": "step / total"},
+        ),
+        Mistake(
+            "gradients_not_counted",
+            "The gradients take memory too.",
+            {"2 * value_bytes": "value_bytes"},
+        ),
+        Mistake(
+            "clipped_before_unscaling",
+            "The limit is applied to gradients that are still scaled, so nearly every step is "
+            "clipped, and then shrunk again.",
+            {UNSCALE: "pass", CLIP: f"{CLIP}\n    {UNSCALE}"},
+        ),
+        Mistake(
+            "not_unscaled",
+            "The gradients are never divided by the loss scale.",
+            {UNSCALE: "pass"},
+        ),
+        Mistake(
+            "skipped_step_counted",
+            "A skipped step moves the schedule on. It should change nothing.",
+            {
+                "        return params, state": '        return params, {**state, "taken": state.get("taken", 0) + 1}'
+            },
+        ),
+        Mistake(
+            "optimiser_state_lost",
+            "A resumed run starts with a fresh optimiser. The parameters are not all that changes "
+            "during training.",
+            {'checkpoint.get("state", {})': "{}"},
+        ),
+        Mistake(
+            "batches_replayed",
+            "A resumed run draws the first batches again. What else has moved on since the start?",
+            {'checkpoint.get("rng") or ': ""},
+        ),
+    ],
+)
