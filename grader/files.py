@@ -17,11 +17,16 @@ def decode(data: bytes) -> str:
     return data.decode(encoding["encoding"] or "utf-8", "replace")
 
 
-def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
-    """Replace a file, so that a crash or a full disk leaves the old one whole."""
+def write_atomically(
+    path: Path, content: str | bytes, mode: int = 0o666, staging: Path | None = None
+) -> None:
+    """Replace a file, so that a crash or a full disk leaves the old one whole.
+
+    The new content is first written in `staging`, by default beside the file.
+    """
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = (staging or path.parent) / f".{path.name}.{os.getpid()}.partial"
     try:
         with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
@@ -44,7 +49,11 @@ def digest(*parts: str | bytes) -> str:
 @cache
 def engine_digest() -> str:
     """A fingerprint of the engine's code: marks and cached suites go stale when it changes."""
-    sources = [*PACKAGE.glob("*.py"), *PACKAGE.glob("[a-z]*/*.py")]
+    sources = [
+        *PACKAGE.glob("*.py"),
+        *PACKAGE.glob("[a-z]*/*.py"),
+        *PACKAGE.glob("reports/templates/*"),
+    ]
     return digest(*(path.read_bytes() for path in sorted(sources)))
 
 

@@ -23,13 +23,14 @@ from grader.verdicts import judge, point_to_first_causes
 class Graded:
     result: Result
     evidence: list[Evidence] = field(default_factory=list)
+    tensors: bool = False
 
 
-def open_answers(
+def _open_answers(
     suite: Suite, files: Sequence[SubmittedFile], assignments: tuple[str, ...], student: str = ""
 ) -> tuple[Graded, Document | None]:
     """Find the student's file and each exercise's code. Nothing is run yet."""
-    graded = Graded(Result(student, suite.name, "missing", None, suite.points))
+    graded = Graded(Result(student, suite.name, "missing", None, suite.points, suite.points))
     result = graded.result
     candidates = answer_files(files, suite.name, assignments, suite.functions)
     if not candidates:
@@ -43,9 +44,9 @@ def open_answers(
         result.status = "ambiguous" if isinstance(problem, Ambiguous) else "unreadable"
         result.message = str(problem)
         return graded, None
+    graded.tensors = document.uses_tensors()
     result.status, result.file = "graded", document.name
     result.code = [(cell.number, cell.text) for cell in document.cells if cell.is_code]
-    result.imports = dict.fromkeys(find.opened, "")
     return graded, document
 
 
@@ -57,11 +58,11 @@ def grade(
     student: str = "",
 ) -> Graded:
     """`suites` is an assignment's public suite, followed by its hidden one if marks count."""
-    graded, document = open_answers(suites[0], files, assignments, student)
+    graded, document = _open_answers(suites[0], files, assignments, student)
     if document is None:
         return graded
     with np.errstate(all="ignore"):  # answers return any numbers at all
-        with contextlib.closing(Session(launcher, document.uses_tensors())) as session:
+        with contextlib.closing(Session(launcher, graded.tensors)) as session:
             session.run(suites, graded.evidence)
         exercises = [judge(evidence, document) for evidence in graded.evidence]
     point_to_first_causes(exercises, graded.evidence)

@@ -13,6 +13,8 @@ FOLDER_DEPTH = 32
 ARCHIVE_DEPTH = 3
 CANDIDATES = 50  # files that could be the answer to one assignment
 OWN_MODULES = 20  # a student's own files that one answer imports
+WORD_LIST_BYTES = 16 * MB  # for `grader train --data`
+TABLE_BYTES = 16 * MB  # a roster or a gradebook
 
 REPLY_BYTES = 16 * MB  # one returned value
 REPLY_TEXT_BYTES = 4 * MB  # the part of it that is not array data

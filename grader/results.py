@@ -64,6 +64,7 @@ class Result:
     status: SubmissionStatus
     score: float | None  # after the late penalty, or the manual override
     max_score: float
+    exercise_points: float  # what the exercises add up to, before course.toml scales the total
     exercises: list[ExerciseResult] = field(default_factory=list)
     message: str = ""
     notes: list[str] = field(default_factory=list)
@@ -71,14 +72,16 @@ class Result:
     code: list[tuple[int | None, str]] = field(default_factory=list)  # (cell, text)
     raw_score: float | None = None
     penalty: float = 0.0
+    lateness: str = ""
     override: str | None = None  # the instructor's comment, when the score was set by hand
     name: str = ""
-    submitted_at: str | None = None
-    lateness: str = ""
+    submitted_at: str | None = None  # by the platform's clock
+    marked_late: bool = False  # by a platform that gives no time
     commit: str | None = None
+    committed_at: str | None = None  # by the student's own clock
+    warning: str = ""  # from reading the download
     review: list[str] = field(default_factory=list)  # why the instructor should look
-    fingerprint: str = ""  # of everything that the raw score depends on
-    imports: dict[str, str] = field(default_factory=dict)  # own module -> its fingerprint
+    fingerprint: str = ""  # of everything that the exercises' scores depend on
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **vars(self)}, default=vars, allow_nan=False)

@@ -12,7 +12,7 @@ from grader.course.assignment import (
     invariant,
     load_spec,
 )
-from grader.course.inputs import away_from_one, sizes, with_spread
+from grader.course.inputs import away_from_one, between, sizes, with_spread
 from grader.course.kinds import Backward, Function, Initialiser, Optimiser, Stepwise, Training
 from grader.course.solution import load_solution
 
@@ -31,6 +31,7 @@ __all__ = [
     "Term",
     "Training",
     "away_from_one",
+    "between",
     "case",
     "invariant",
     "load_solution",

@@ -35,7 +35,7 @@ def judge(evidence: Evidence, document: Document) -> ExerciseResult:
     )
     result.status = fault.status if fault and checks[0].status == "failed" else "failed"
     definition = document.definition(exercise.function)
-    own_line = definition and document.locate(definition.filename, definition.line)
+    own_line = document.locate(definition.filename, definition.line) if definition else None
     result.location = (fault and fault.location) or own_line
 
     failed = [check for check in checks if check.status == "failed"]

@@ -1,4 +1,4 @@
-"""What surrounds the optimiser: clipping, schedules, memory, checkpoints, and runs that go wrong."""
+"""What surrounds the optimiser: clipping, schedules, memory, checkpoints and sick runs."""
 
 import math
 from collections.abc import Callable, Iterable

@@ -12,6 +12,7 @@ from grader.spec import (
     Mistake,
     Optimiser,
     Rng,
+    between,
     invariant,
     load_solution,
     sizes,
@@ -38,7 +39,7 @@ def usual_settings(rng: Rng) -> Inputs:
 def unusual_betas(rng: Rng) -> Inputs:
     """unusual betas"""
     return draw(
-        rng, rng.integers(9, 14), beta1=rng.uniform(0.5, 0.7), beta2=rng.uniform(0.85, 0.95)
+        rng, between(rng, 9, 14), beta1=rng.uniform(0.5, 0.7), beta2=rng.uniform(0.85, 0.95)
     )
 
 
@@ -80,7 +81,7 @@ def averages(rng: Rng, t: int, beta1: float, beta2: float) -> Inputs:
 
 def early_step(rng: Rng) -> Inputs:
     """an early step with the usual betas"""
-    return averages(rng, rng.integers(3, 9), 0.9, 0.999)
+    return averages(rng, between(rng, 3, 9), 0.9, 0.999)
 
 
 def other_betas(rng: Rng) -> Inputs:
@@ -95,12 +96,12 @@ def first_step(rng: Rng) -> Inputs:
 
 def late_step(rng: Rng) -> Inputs:
     """a late step"""
-    return averages(rng, rng.integers(400, 900), 0.9, 0.999)
+    return averages(rng, between(rng, 400, 900), 0.9, 0.999)
 
 
 def constant_gradient(rng: Rng) -> Inputs:
     """the averages of a constant gradient"""
-    g, t = rng.normal(size=5), rng.integers(2, 9)
+    g, t = rng.normal(size=5), between(rng, 2, 9)
     m, v = (sum((1 - b) * b**age for age in range(t)) for b in (0.9, 0.99))
     return dict(g=g, m=m * g, v=v * g**2, t=t, beta1=0.9, beta2=0.99)
 

@@ -8,6 +8,7 @@ from grader.spec import (
     Mistake,
     Rng,
     Term,
+    between,
     case,
     invariant,
     load_solution,
@@ -110,7 +111,7 @@ def two_heads(rng: Rng) -> Inputs:
 
 def three_heads(rng: Rng) -> Inputs:
     """three heads"""
-    return draw_layer(rng, 2, rng.integers(5, 8), 12, n_heads=3)
+    return draw_layer(rng, 2, between(rng, 5, 8), 12, n_heads=3)
 
 
 def one_head(rng: Rng) -> Inputs:

@@ -13,6 +13,7 @@ from grader.spec import (
     Rng,
     Term,
     away_from_one,
+    between,
     case,
     invariant,
     load_solution,
@@ -45,7 +46,7 @@ def batch(rng: Rng) -> Inputs:
 
 def long_batch(rng: Rng) -> Inputs:
     """a longer batch"""
-    return draw(rng, rng.integers(9, 14), 3)
+    return draw(rng, between(rng, 9, 14), 3)
 
 
 def square(rng: Rng) -> Inputs:
@@ -228,7 +229,8 @@ assignment = Assignment(
         ),
         Mistake(
             "no_variance_term",
-            "The path through the variance is missing, or comes out as 0. Nudge one row of x: what happens to the "
+            "The path through the variance is missing, or comes out as 0. Nudge one row of x: "
+            "what happens to the "
             "batch's spread, and so to every row's output?",
             NO_VARIANCE,
         ),

@@ -11,6 +11,7 @@ from grader.spec import (
     Mistake,
     Rng,
     Term,
+    between,
     case,
     load_solution,
     sizes,
@@ -33,7 +34,7 @@ def rows(rng: Rng) -> Inputs:
 
 def wide_rows(rng: Rng) -> Inputs:
     """a few wide rows"""
-    return vectors(rng, 3, rng.integers(8, 12))
+    return vectors(rng, 3, between(rng, 8, 12))
 
 
 def three_axes(rng: Rng) -> Inputs:
@@ -51,7 +52,7 @@ def many_rows(rng: Rng) -> Inputs:
     return vectors(rng, 900, 16)
 
 
-def draw_pairs(rng: Rng, n: int, d: int, temperature: float) -> Inputs:
+def draw_pairs(rng: Rng, n: int, d: int, *, temperature: float) -> Inputs:
     q, k = with_spread(rng, (2, n, d), axis=-1, std=1.0)
     return dict(q=q, k=k, temperature=temperature, scores=np.zeros((n, n)))
 
@@ -63,7 +64,7 @@ def pairs(rng: Rng) -> Inputs:
 
 def sharp_pairs(rng: Rng) -> Inputs:
     """a lower temperature"""
-    return draw_pairs(rng, rng.integers(9, 12), 3, temperature=rng.uniform(0.1, 0.2))
+    return draw_pairs(rng, between(rng, 9, 12), 3, temperature=rng.uniform(0.1, 0.2))
 
 
 def square_pairs(rng: Rng) -> Inputs:
@@ -92,12 +93,12 @@ def draw_words(rng: Rng, n: int, k: int, d: int) -> Inputs:
 
 def words(rng: Rng) -> Inputs:
     """a batch of words"""
-    return draw_words(rng, 3, rng.integers(5, 8), 4)
+    return draw_words(rng, 3, between(rng, 5, 8), 4)
 
 
 def more_words(rng: Rng) -> Inputs:
     """a longer batch"""
-    return draw_words(rng, rng.integers(7, 10), 2, 5)
+    return draw_words(rng, between(rng, 7, 10), 2, 5)
 
 
 def one_negative(rng: Rng) -> Inputs:
@@ -194,7 +195,8 @@ assignment = Assignment(
             hints=[
                 "The loss is an ordinary cross-entropy in which row i has target i.",
                 "Go back through the temperature, then the product, then each normalisation.",
-                "The product was between unit vectors. q[i] owns a row of scores, and k[j] a column.",
+                "The product was between unit vectors. q[i] owns a row of scores, and k[j] a "
+                "column.",
             ],
         ),
         Backward(
@@ -238,7 +240,8 @@ assignment = Assignment(
         ),
         Mistake(
             "raw_vectors",
-            "The product is undone with the raw q and k. Which vectors did the forward pass multiply?",
+            "The product is undone with the raw q and k. Which vectors did the forward pass "
+            "multiply?",
             {"@ l2_normalise(k), q": "@ k, q", "@ l2_normalise(q), k": "@ q, k"},
         ),
         Mistake(
@@ -267,7 +270,9 @@ assignment = Assignment(
             "softmax_for_sigmoid",
             "The candidates compete in a softmax. In negative sampling each score stands alone.",
             {
-                "(1 + np.tanh(z / 2)) / 2": "np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))"
+                "(1 + np.tanh(z / 2)) / 2": (
+                    "np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))"
+                )
             },
         ),
         Mistake(

@@ -12,6 +12,7 @@ from grader.spec import (
     Mistake,
     Rng,
     Term,
+    between,
     case,
     invariant,
     load_solution,
@@ -44,12 +45,12 @@ def sequences(rng: Rng) -> Inputs:
 
 def unused_rows(rng: Rng) -> Inputs:
     """a table with rows that are never looked up"""
-    return draw(rng, 4, 2, rng.integers(11, 15), 3)
+    return draw(rng, 4, 2, between(rng, 11, 15), 3)
 
 
 def padded(rng: Rng) -> Inputs:
     """a padding row in the middle of the table"""
-    return draw(rng, 5, 3, 6, 4, padding_idx=rng.integers(1, 5))
+    return draw(rng, 5, 3, 6, 4, padding_idx=between(rng, 1, 5))
 
 
 def padded_with_zero(rng: Rng) -> Inputs:
@@ -68,7 +69,7 @@ def large_table(rng: Rng) -> Inputs:
     return draw(rng, 24, 4, 1000, 12)
 
 
-def draw_soft(rng: Rng, n: int, v: int, temperature: float) -> Inputs:
+def draw_soft(rng: Rng, n: int, v: int, *, temperature: float) -> Inputs:
     logits, teacher = rng.normal(size=(2, n, v))
     return dict(logits=logits, teacher=teacher, temperature=temperature)
 
@@ -100,7 +101,7 @@ def large_batch(rng: Rng) -> Inputs:
     return draw_soft(rng, 600, 24, temperature=2.0)
 
 
-def draw_head(rng: Rng, n: int, d: int, v: int, chunk_size: int) -> Inputs:
+def draw_head(rng: Rng, n: int, d: int, v: int, *, chunk_size: int) -> Inputs:
     h, W = rng.normal(size=(n, d)), rng.normal(size=(d, v)) / d**0.5
     return dict(h=h, W=W, targets=rng.integers(v, size=n), chunk_size=chunk_size)
 
@@ -118,7 +119,7 @@ def tight_memory(rng: Rng) -> Inputs:
 
 def uneven_chunks(rng: Rng) -> Inputs:
     """a last chunk that is not full"""
-    return draw_head(rng, rng.integers(11, 15), 3, 6, chunk_size=5)
+    return draw_head(rng, between(rng, 11, 15), 3, 6, chunk_size=5)
 
 
 def one_chunk(rng: Rng) -> Inputs:
@@ -267,7 +268,10 @@ assignment = Assignment(
             "padding_blocks_head",
             "The padding row gets no gradient at all. Only the lookup ignores it: does the head?",
             {
-                "return via_head + via_lookup": "return (via_head + via_lookup) * (np.arange(len(table)) != padding_idx)[:, None]"
+                "return via_head + via_lookup": (
+                    "return (via_head + via_lookup) * (np.arange(len(table)) != padding_idx)[:, "
+                    "None]"
+                )
             },
         ),
         Mistake(

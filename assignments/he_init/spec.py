@@ -11,6 +11,7 @@ from grader.spec import (
     Inputs,
     Mistake,
     Rng,
+    between,
     load_solution,
 )
 
@@ -30,39 +31,39 @@ def draw(
 
 def linear_fan_in(rng: Rng) -> Inputs:
     """linear layers in fan_in mode"""
-    return draw(rng, (rng.integers(280, 340), rng.integers(58, 70)), "fan_in", layers=10)
+    return draw(rng, (between(rng, 280, 340), between(rng, 58, 70)), "fan_in", layers=10)
 
 
 def linear_fan_out(rng: Rng) -> Inputs:
     """linear layers in fan_out mode"""
-    return draw(rng, (rng.integers(58, 70), rng.integers(280, 340)), "fan_out", layers=10)
+    return draw(rng, (between(rng, 58, 70), between(rng, 280, 340)), "fan_out", layers=10)
 
 
 def convolution_fan_in(rng: Rng) -> Inputs:
     """a 2-D convolution in fan_in mode"""
-    return draw(rng, (rng.integers(18, 24), rng.integers(60, 70), 3, 5), "fan_in")
+    return draw(rng, (between(rng, 18, 24), between(rng, 60, 70), 3, 5), "fan_in")
 
 
 def convolution_fan_out(rng: Rng) -> Inputs:
     """a 1-D convolution in fan_out mode"""
-    return draw(rng, (rng.integers(90, 110), rng.integers(26, 32), 7), "fan_out")
+    return draw(rng, (between(rng, 90, 110), between(rng, 26, 32), 7), "fan_out")
 
 
 def leaky(rng: Rng) -> Inputs:
     """a leaky ReLU"""
     return draw(
-        rng, (rng.integers(58, 70), rng.integers(280, 340)), "fan_in", rng.uniform(0.5, 0.7)
+        rng, (between(rng, 58, 70), between(rng, 280, 340)), "fan_in", rng.uniform(0.5, 0.7)
     )
 
 
 def shallow(rng: Rng) -> Inputs:
     """a few layers"""
-    return dict(base_std=rng.uniform(0.01, 0.05), n_layers=rng.integers(3, 9))
+    return dict(base_std=rng.uniform(0.01, 0.05), n_layers=between(rng, 3, 9))
 
 
 def deep(rng: Rng) -> Inputs:
     """many layers"""
-    return dict(base_std=rng.uniform(0.1, 0.9), n_layers=rng.integers(20, 100))
+    return dict(base_std=rng.uniform(0.1, 0.9), n_layers=between(rng, 20, 100))
 
 
 def one_layer(rng: Rng) -> Inputs:
@@ -189,14 +190,16 @@ assignment = Assignment(
         ),
         Mistake(
             "xavier",
-            "This blends both fans, as Xavier initialisation does. He's uses the one that mode names.",
+            "This blends both fans, as Xavier initialisation does. He's uses the one that mode "
+            "names.",
             {"gain / fan": "2 / (fan_in + fan_out)"},
             {"gain / fan": "gain / (fan_in + fan_out)"},
             {"gain / fan": "2 * gain / (fan_in + fan_out)"},
         ),
         Mistake(
             "fans_swapped",
-            "Fan-in and fan-out are the wrong way round. Check the layout of shape in the docstring.",
+            "Fan-in and fan-out are the wrong way round. Check the layout of shape in the "
+            "docstring.",
             {"fan_out, fan_in =": "fan_in, fan_out ="},
         ),
         Mistake(

@@ -10,6 +10,7 @@ from grader.spec import (
     Rng,
     Term,
     away_from_one,
+    between,
     case,
     invariant,
     load_solution,
@@ -35,7 +36,7 @@ def batch(rng: Rng) -> Inputs:
 
 def wide_batch(rng: Rng) -> Inputs:
     """a few wide rows"""
-    return draw(rng, 3, rng.integers(9, 14))
+    return draw(rng, 3, between(rng, 9, 14))
 
 
 def sequences(rng: Rng) -> Inputs:
@@ -50,7 +51,7 @@ def square(rng: Rng) -> Inputs:
 
 def one_row(rng: Rng) -> Inputs:
     """x with one axis"""
-    return draw(rng, rng.integers(5, 9))
+    return draw(rng, between(rng, 5, 9))
 
 
 def tiny_spread(rng: Rng) -> Inputs:
@@ -80,12 +81,12 @@ def large(rng: Rng) -> Inputs:
 
 def row(rng: Rng) -> Inputs:
     """a random row"""
-    return draw(rng, rng.integers(4, 8))
+    return draw(rng, between(rng, 4, 8))
 
 
 def wide_row(rng: Rng) -> Inputs:
     """a wider row"""
-    return draw(rng, rng.integers(9, 14))
+    return draw(rng, between(rng, 9, 14))
 
 
 def row_with_tiny_spread(rng: Rng) -> Inputs:
@@ -232,7 +233,8 @@ assignment = Assignment(
         ),
         Mistake(
             "no_variance_term",
-            "The path through the divisor s is missing, or comes out as 0. Nudge one entry of x: what happens to the "
+            "The path through the divisor s is missing, or comes out as 0. Nudge one entry of x: "
+            "what happens to the "
             "row's spread, and so to every entry of xhat?",
             {" + via_var": ""},
         ),
@@ -295,7 +297,9 @@ assignment = Assignment(
             "pass has none either.",
             {"dx = direct + via_var": "dx = direct + via_var - u.mean(axis=-1, keepdims=True) / s"},
             {
-                "s = np.sqrt((x**2)": "x = x - x.mean(axis=-1, keepdims=True)\n    s = np.sqrt((x**2)"
+                "s = np.sqrt((x**2)": (
+                    "x = x - x.mean(axis=-1, keepdims=True)\n    s = np.sqrt((x**2)"
+                )
             },
         ),
         Mistake(

@@ -14,6 +14,7 @@ from grader.spec import (
     Stepwise,
     Training,
     away_from_one,
+    between,
     case,
     invariant,
     load_solution,
@@ -91,7 +92,7 @@ def draw(rng: Rng, n: int, symbols: int, context: int, embedding: int, hidden: i
     }
     params["W2"] *= 10 / hidden**0.5
     params["bngain"] = 0.6 * away_from_one(rng, hidden)
-    # No two rows start alike, so no unit is constant. There are more slots than symbols, so some repeat.
+    # The rows start with different symbols, so no unit is constant. Some symbols must repeat.
     x = rng.integers(symbols, size=(n, context))
     x[:, 0] = np.resize(rng.permutation(symbols), n)
     return dict(params=params, x=x, y=rng.integers(symbols, size=n))
@@ -104,7 +105,7 @@ def small_model(rng: Rng) -> Inputs:
 
 def other_sizes(rng: Rng) -> Inputs:
     """a model of other sizes"""
-    return draw(rng, rng.integers(9, 11), 7, context=2, embedding=3, hidden=5)
+    return draw(rng, between(rng, 9, 11), 7, context=2, embedding=3, hidden=5)
 
 
 def all_sizes_equal(rng: Rng) -> Inputs:
@@ -219,7 +220,8 @@ assignment = Assignment(
             rates=(0.1, 0.01),
             hints=[
                 "There is nothing new to write: this run calls your backward.",
-                "A falling loss proves little. The parameters must follow the true gradient's path.",
+                "A falling loss proves little. The parameters must follow the true gradient's "
+                "path.",
                 "Get backward past its own checks, and keep no state from one call to the next.",
             ],
         ),
@@ -234,10 +236,16 @@ assignment = Assignment(
                 "dC = one_hot.take(x.ravel(), axis=0).T @ demb": 'dC = 0 * params["C"]\n    dC[x.ravel()] = demb',
             },
             {
-                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": 'dC = 0 * params["C"]\n    for row, g in zip(x, demb.reshape(*x.shape, -1)): dC[row] += g'
+                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": (
+                    'dC = 0 * params["C"]\n    for row, g in zip(x, demb.reshape(*x.shape, -1)): '
+                    "dC[row] += g"
+                )
             },
             {
-                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": 'dC = 0 * params["C"]\n    for column, g in zip(x.T, demb.reshape(*x.shape, -1).swapaxes(0, 1)): dC[column] += g'
+                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": (
+                    'dC = 0 * params["C"]\n    for column, g in zip(x.T, demb.reshape(*x.shape, '
+                    "-1).swapaxes(0, 1)): dC[column] += g"
+                )
             },
         ),
         Mistake(
@@ -253,7 +261,8 @@ assignment = Assignment(
         ),
         Mistake(
             "no_mean_term",
-            "The path through the batch's mean is missing. Nudge one row of hprebn: what happens to "
+            "The path through the batch's mean is missing. Nudge one row of hprebn: what happens "
+            "to "
             "the mean, and so to every other row?",
             {' + d["bnmeani"] / n': "", " - dbnbias / n": ""},
         ),
@@ -306,7 +315,8 @@ assignment = Assignment(
         ),
         Mistake(
             "no_max_shift",
-            "The maths is right, but exp overflows on big logits. See what forward_steps does first.",
+            "The maths is right, but exp overflows on big logits. See what forward_steps does "
+            "first.",
             {"logits - logits.max(axis=1, keepdims=True)": "logits"},
             exposed_by=[huge_logits],
         ),

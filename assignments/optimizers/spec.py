@@ -11,6 +11,7 @@ from grader.spec import (
     Mistake,
     Optimiser,
     Rng,
+    between,
     case,
     invariant,
     sizes,
@@ -32,27 +33,27 @@ def curvature(root: Array) -> Inputs:
 
 def l2_norm(rng: Rng) -> Inputs:
     """the L2 norm"""
-    return draw_bowl(rng, rng.integers(3, 7))
+    return draw_bowl(rng, between(rng, 3, 7))
 
 
 def max_norm(rng: Rng) -> Inputs:
     """the max norm"""
-    return draw_bowl(rng, rng.integers(3, 7), norm="max")
+    return draw_bowl(rng, between(rng, 3, 7), norm="max")
 
 
 def p_norm(rng: Rng) -> Inputs:
     """the norm of a matrix P"""
-    return draw_bowl(rng, rng.integers(3, 7), norm="P")
+    return draw_bowl(rng, between(rng, 3, 7), norm="P")
 
 
 def bowl(rng: Rng) -> Inputs:
     """a tilted bowl"""
-    return draw_bowl(rng, rng.integers(3, 6))
+    return draw_bowl(rng, between(rng, 3, 6))
 
 
 def valley(rng: Rng) -> Inputs:
     """a narrow valley"""
-    return draw_bowl(rng, rng.integers(6, 9), kappa=40.0)
+    return draw_bowl(rng, between(rng, 6, 9), kappa=40.0)
 
 
 def one_dimension(rng: Rng) -> Inputs:
@@ -97,12 +98,12 @@ def constant_gradient(rng: Rng) -> Inputs:
 
 def wide(rng: Rng) -> Inputs:
     """a wide matrix"""
-    return dict(G=rng.normal(size=(3, rng.integers(6, 9))), steps=5)
+    return dict(G=rng.normal(size=(3, between(rng, 6, 9))), steps=5)
 
 
 def tall(rng: Rng) -> Inputs:
     """a tall matrix and fewer steps"""
-    return dict(G=rng.normal(size=(rng.integers(7, 10), 4)), steps=rng.integers(2, 4))
+    return dict(G=rng.normal(size=(between(rng, 7, 10), 4)), steps=between(rng, 2, 4))
 
 
 def big_square(rng: Rng) -> Inputs:
@@ -304,14 +305,16 @@ assignment = Assignment(
             hints=[
                 "Write X as U S V^T. What is X @ X.T?",
                 "Which product of X and X.T has singular values s^3, and the same U and V?",
-                "Powers here are matrix products. `**` acts on each entry, which is something else.",
+                "Powers here are matrix products. `**` acts on each entry, which is something "
+                "else.",
             ],
         ),
     ],
     mistakes=[
         Mistake(
             "wrong_norm",
-            "The direction is right, but it has length 1 in the L2 norm, not in the norm asked for.",
+            "The direction is right, but it has length 1 in the L2 norm, not in the norm asked "
+            "for.",
             {"np.sqrt(g @ d)": "np.sqrt(d @ d)"},
             {"-np.sign(g)": "-np.sign(g) / len(g) ** 0.5"},
         ),
@@ -362,7 +365,8 @@ assignment = Assignment(
         ),
         Mistake(
             "state_not_kept",
-            "Every step behaves like the first. Is what you return as the state what you read next?",
+            "Every step behaves like the first. Is what you return as the state what you read "
+            "next?",
             {'{"velocity": velocity}': "{}", '{"squares": squares}': "{}"},
         ),
         Mistake(

@@ -11,6 +11,7 @@ from grader.spec import (
     Inputs,
     Mistake,
     Rng,
+    between,
     case,
     invariant,
     load_solution,
@@ -33,7 +34,7 @@ def batch(rng: Rng) -> Inputs:
 
 def many_rows(rng: Rng) -> Inputs:
     """more rows than classes"""
-    return draw(rng, rng.integers(9, 14), rng.integers(3, 6))
+    return draw(rng, between(rng, 9, 14), between(rng, 3, 6))
 
 
 def ignored_rows(rng: Rng) -> Inputs:

@@ -11,6 +11,7 @@ from grader.spec import (
     Inputs,
     Mistake,
     Rng,
+    between,
     case,
     invariant,
     load_solution,
@@ -89,7 +90,8 @@ def repaired(returned: Inputs, inputs: Inputs) -> dict[str, float]:
     worst, goal = validation[-20:].max(), 2 * sick["noise"] ** 2
     if not worst < goal:
         raise ValueError(
-            f"with {key} = {value:g} the validation loss is still {worst:.3g}, and should be below {goal:g}"
+            f"with {key} = {value:g} the validation loss is still {worst:.3g}, and should be "
+            f"below {goal:g}"
         )
     return {"healthy": 1.0}
 
@@ -136,22 +138,22 @@ def schedule(rng: Rng, warmup: int, total: int, **more: int) -> Inputs:
 
 def short_run(rng: Rng) -> Inputs:
     """every step of a short run, and some past its end"""
-    return schedule(rng, rng.integers(3, 6), rng.integers(12, 20))
+    return schedule(rng, between(rng, 3, 6), between(rng, 12, 20))
 
 
 def no_warmup(rng: Rng) -> Inputs:
     """no warm-up"""
-    return schedule(rng, 0, rng.integers(6, 12))
+    return schedule(rng, 0, between(rng, 6, 12))
 
 
 def all_warmup(rng: Rng) -> Inputs:
     """a warm-up as long as the run"""
-    return schedule(rng, *[rng.integers(4, 9)] * 2)
+    return schedule(rng, *[between(rng, 4, 9)] * 2)
 
 
 def three_phases(rng: Rng) -> Inputs:
     """every step of a run with all three phases, and some past its end"""
-    return schedule(rng, rng.integers(2, 5), rng.integers(16, 22), cooldown=rng.integers(5, 9))
+    return schedule(rng, between(rng, 2, 5), between(rng, 16, 22), cooldown=between(rng, 5, 9))
 
 
 def only_decay(rng: Rng) -> Inputs:
@@ -161,7 +163,7 @@ def only_decay(rng: Rng) -> Inputs:
 
 def no_cooldown(rng: Rng) -> Inputs:
     """no cooldown"""
-    return schedule(rng, 3, rng.integers(6, 12), cooldown=0)
+    return schedule(rng, 3, between(rng, 6, 12), cooldown=0)
 
 
 def model(rng: Rng, optimiser: str, value_bytes: int) -> Inputs:
@@ -367,7 +369,8 @@ assignment = Assignment(
             hints=[
                 "There are three ranges of steps. Deal with them one at a time.",
                 "Turn the step into a fraction that runs from 0 to 1 over the decay.",
-                "The cosine runs from 1 to -1. Stretch that onto peak to floor, and mind empty ranges.",
+                "The cosine runs from 1 to -1. Stretch that onto peak to floor, and mind empty "
+                "ranges.",
             ],
         ),
         Function(
@@ -486,7 +489,9 @@ assignment = Assignment(
             "cosine_restarts",
             "Past the last step the rate climbs again. It should stay down.",
             {
-                "step >= total:\n        return floor\n    progress": "warmup == total:\n        return floor\n    progress"
+                "step >= total:\n        return floor\n    progress": (
+                    "warmup == total:\n        return floor\n    progress"
+                )
             },
         ),
         Mistake(
@@ -515,7 +520,9 @@ assignment = Assignment(
             "skipped_step_counted",
             "A skipped step moves the schedule on. It should change nothing.",
             {
-                "        return params, state": '        return params, {**state, "taken": state.get("taken", 0) + 1}'
+                "        return params, state": (
+                    '        return params, {**state, "taken": state.get("taken", 0) + 1}'
+                )
             },
         ),
         Mistake(

@@ -15,6 +15,7 @@ from grader.spec import (
     Term,
     Training,
     away_from_one,
+    between,
     case,
     invariant,
     load_solution,
@@ -99,7 +100,7 @@ def draw_function(rng: Rng, *shape: int, h: float, power: int = 3) -> Inputs:
 
 def big_step(rng: Rng) -> Inputs:
     """a vector and a big step"""
-    return draw_function(rng, rng.integers(4, 8), h=rng.uniform(0.2, 0.3))
+    return draw_function(rng, between(rng, 4, 8), h=rng.uniform(0.2, 0.3))
 
 
 def matrix(rng: Rng) -> Inputs:
@@ -149,7 +150,7 @@ def block(rng: Rng) -> Inputs:
 
 def wider_block(rng: Rng) -> Inputs:
     """a block of other sizes"""
-    return draw_block(rng, 3, rng.integers(4, 6), 6, 9)
+    return draw_block(rng, 3, between(rng, 4, 6), 6, 9)
 
 
 def silent_last_step(rng: Rng) -> Inputs:
@@ -185,7 +186,7 @@ def small_model(rng: Rng) -> Inputs:
 
 def wider_model(rng: Rng) -> Inputs:
     """a model of other sizes"""
-    return draw_model(rng, rng.integers(8, 11), 4, 6, 7)
+    return draw_model(rng, between(rng, 8, 11), 4, 6, 7)
 
 
 @case(tolerance=1e-3)
@@ -268,7 +269,10 @@ def gradients_by_depth(
         )
         for params in layers:
             streams.append(forward(streams[-1], params))
-        dy, norms = rng.normal(size=(4, 8, 48)) / streams[-1].std(), []  # as after a last LayerNorm
+        dy, norms = (
+            rng.normal(size=(4, 8, 48)) / streams[-1].std(),
+            list[Any](),
+        )  # as after a last LayerNorm
         for params, x in zip(layers[::-1], streams[-2::-1], strict=True):
             grads = backward(dy, x.copy(), params)
             dy, norms = grads["x"], [np.linalg.norm(grads["W2"]), *norms]
@@ -412,7 +416,8 @@ assignment = Assignment(
             evaluation_rows=8192,
             hints=[
                 "There is nothing new to write: this run calls your model_backward.",
-                "A falling loss proves little. The parameters must follow the true gradient's path.",
+                "A falling loss proves little. The parameters must follow the true gradient's "
+                "path.",
                 "Get model_backward past its own checks, and keep no state between calls.",
             ],
         ),
@@ -450,7 +455,8 @@ assignment = Assignment(
         ),
         Mistake(
             "tanh_gelu",
-            "This is the derivative of the tanh approximation. The forward pass uses the exact Phi.",
+            "This is the derivative of the tanh approximation. The forward pass uses the exact "
+            "Phi.",
             {"return via_input + via_gate": TANH_GELU},
         ),
         Mistake(

@@ -10,6 +10,7 @@ from grader.loading.program import Program
 from grader.results import Location
 from grader.sandbox.worker import Stopped
 from grader.suites.model import Case
+from grader.text import plain_text
 
 ADD_ARRAYS_LINE = (
     "This answer uses PyTorch tensors, but is given NumPy arrays. To be given tensors, add the "
@@ -38,12 +39,6 @@ ADVICE = {
     "SystemExit": "A function should return its result, and not exit.",
     "EOFError": "There is no keyboard input here.",
 }
-NOT_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def plain_text(text: Any, limit: int) -> str:
-    """A student's text, without the control characters that terminals and XML act on."""
-    return NOT_TEXT.sub("?", text[:limit]) if isinstance(text, str) else ""
 
 
 def _locate(program: Program, place: Any) -> Location | None:

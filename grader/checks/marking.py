@@ -151,8 +151,7 @@ def invariant_miss(evidence: Evidence, invariant: Invariant) -> float:
 def _mark_training(evidence: Evidence) -> list[Check]:
     """All or nothing. Where the long run is not among the cases, the short one stands for it."""
     checks = [_gate(evidence)]
-    runs = {trial.case.role: trial.case for trial in evidence.trials}
-    for case in {"ordinary": evidence.exercise.cases[0], **runs}.values():
+    for case in (evidence.trials[-1] if evidence.trials else evidence).exercise.cases:
         trials = [trial for trial in evidence.trials if trial.case.role == case.role]
         failures = evidence.failures(trials)
         parts = {case.name: f"The parameters track the reference run for {case.description}."}
@@ -160,7 +159,9 @@ def _mark_training(evidence: Evidence) -> list[Check]:
             parts["final_loss"] = "The final training and validation losses match the reference."
         for name, text in parts.items():
             own = [n for n in failures if (n == "loss") == (name == "final_loss")]
-            check = Check(name, text, "passed" if checks[0].status == "passed" else "skipped")
+            check = Check(
+                name, text, "passed" if trials and checks[0].status == "passed" else "skipped"
+            )
             if own and check.status == "passed":
                 first = min(own, key=lambda n: failures[n].hidden)
                 check.status, check.message = "failed", symptom(failures[first], first, STANDARD)

@@ -9,6 +9,7 @@ from grader.loading.document import Document
 from grader.loading.guard import find_violation
 from grader.loading.program import Program, gather
 from grader.suites.model import Exercise, Suite
+from grader.text import plain_text
 
 
 def prepare(
@@ -52,7 +53,7 @@ def _syntax_error(program: Program) -> Fault | None:
     for statement in program:
         if statement.code is None:
             location = program.locate(statement.filename, statement.line)
-            message = f"Syntax error: {faults.plain_text(statement.problem, 200)}."
+            message = f"Syntax error: {plain_text(statement.problem, 200)}."
             return Fault("error", message, location, "SyntaxError")
     return None
 

@@ -12,6 +12,7 @@ from grader.sandbox.requests import load_request
 from grader.sandbox.worker import Launcher, Stopped, Worker
 from grader.suites.model import Case, Exercise, Suite
 from grader.suites.outputs import read_outputs
+from grader.text import plain_text
 
 FORGED = (TypeError, KeyError, ValueError, AttributeError)  # from a reply of the wrong structure
 
@@ -72,19 +73,7 @@ class Session:
         return reply
 
     def _load(self, evidence: Evidence) -> None:
-        suite, exercise, program = evidence.suite, evidence.exercise, evidence.program
-        assert program
-        request = load_request(
-            exercise.name,
-            program.main,
-            exercise.function,
-            program.marshalled(),
-            [*self.limits.libraries, *["torch"] * self.tensors],
-            suite.given if self.tensors or exercise.harness else "",
-            suite.worker_support,
-            program.unchanged_given() if self.tensors else (),
-            exercise.forbids,
-        )
+        exercise, request = evidence.exercise, loading(evidence, self.tensors, self.limits)
         reply = self._ask(evidence, None, wire.encode(request))
         if isinstance(reply, Fault):
             evidence.halt = reply
@@ -115,7 +104,7 @@ class Session:
     def _interpret(self, reply: Any, evidence: Evidence, case: Case | None) -> Any:
         program = evidence.program
         assert program
-        printed = faults.plain_text(reply["printed"], limits.PRINTED_CHARACTERS)
+        printed = plain_text(reply["printed"], limits.PRINTED_CHARACTERS)
         if not self.hidden and not evidence.printed:
             evidence.printed = printed
         if "forbidden" in reply:
@@ -132,6 +121,23 @@ class Session:
         worker, self.worker, self.load_faults = self.worker, None, {}
         if worker:
             worker.close()
+
+
+def loading(evidence: Evidence, tensors: bool, allowed: limits.Limits) -> dict[str, Any]:
+    """The request that loads this answer."""
+    suite, exercise, program = evidence.suite, evidence.exercise, evidence.program
+    assert program
+    return load_request(
+        exercise.name,
+        program.main,
+        exercise.function,
+        program.marshalled(),
+        [*allowed.libraries, *["torch"] * tensors],
+        suite.given if tensors or exercise.harness else "",
+        suite.worker_support,
+        program.unchanged_given() if tensors else (),
+        exercise.forbids,
+    )
 
 
 def _worth_running(evidence: Evidence, case: Case, last_suite: bool) -> bool:

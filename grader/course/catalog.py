@@ -1,6 +1,5 @@
 """Where a course keeps its files."""
 
-import difflib
 import os
 import re
 import secrets
@@ -11,11 +10,13 @@ from pathlib import Path
 
 from grader.course.settings import Settings, read_settings
 from grader.errors import GraderError
-from grader.files import PACKAGE, decode, digest, engine_digest, write_atomically
+from grader.files import PACKAGE, cache_folder, decode, digest, engine_digest, write_atomically
+from grader.text import known_name
 
 # A wheel carries the course inside the package; a checkout has it beside the package.
 BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
 SHORTEST_SECRET = 16
+WRITTEN = re.compile(r"^ +### BEGIN SOLUTION", re.MULTILINE)
 BORROWS = re.compile(r"""load_spec\(__file__, ["'](\w+)""")
 
 
@@ -25,9 +26,18 @@ class Course:
     home: Path  # holds course.toml and the secret
 
     @classmethod
-    def open(cls, folder: Path | None) -> "Course":
-        """The course in a folder (by default this one), else the built-in one."""
+    def open(cls, folder: Path | None, beside: Path | None = None) -> "Course":
+        """The course in a folder (by default this one), else the built-in one.
+
+        `beside` is what students handed in. A course is never picked up from inside it unasked.
+        """
         home = (folder or Path.cwd()).resolve()
+        planted = [name for name in ("assignments", "course.toml") if (home / name).exists()]
+        if planted and not folder and beside and home.is_relative_to(beside.resolve()):
+            raise GraderError(
+                f"{home / planted[0]} lies among the submissions, so a student may have written "
+                "it. Run this from another folder or, if it is yours, pass --course ."
+            )
         if any(home.glob("assignments/*/spec.py")):
             return cls(home, home)
         if folder and not (home / "course.toml").is_file():
@@ -52,6 +62,16 @@ class Course:
 
     def solution_path(self, name: str) -> Path:
         return self.root / "solutions" / f"{name}.py"
+
+    def functions(self, name: str) -> list[str]:
+        """The functions that students write."""
+        source = self.solution_path(name).read_text("utf-8", "replace")
+        return [part.partition("(")[0] for part in source.split("\ndef ") if WRITTEN.search(part)]
+
+    def private_paths(self) -> tuple[Path, ...]:
+        """What no worker may be able to read."""
+        files = [*self.root.glob("solutions/*.py"), *self.root.glob("assignments/*/spec.py")]
+        return (*files, self.secret_path, self.home / "course.toml", cache_folder())
 
     def read(self, path: Path) -> str:
         if not path.is_file():
@@ -97,15 +117,3 @@ class Course:
             if not self.secret_path.exists():
                 write_atomically(folder / ".gitignore", "*\n")
                 write_atomically(self.secret_path, secrets.token_hex(32) + "\n", mode=0o600)
-
-
-def known_name(name: str, names: Iterable[str], kind: str = "assignment") -> str:
-    """The name as the course spells it. A file name such as `MyTask.py` will do."""
-    names = list(names)
-    typed = Path(name).stem.lower().replace("-", "_")
-    for candidate in names:
-        if candidate.lower() == typed:
-            return candidate
-    nearest = difflib.get_close_matches(typed, names, n=1)
-    advice = f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(names)}."
-    raise GraderError(f"There is no {kind} called {name}. {advice}")

@@ -9,6 +9,11 @@ from grader.course.assignment import Array, CaseMaker, Inputs, Rng
 LARGE_ENTRIES = 20_000
 
 
+def between(rng: Rng, low: int, high: int) -> int:
+    """A whole number from low up to, but not including, high."""
+    return int(rng.integers(low, high))
+
+
 def sizes(rng: Rng, count: int, low: int = 3) -> list[int]:
     """Small sizes, all different, so that a wrong axis cannot pass unnoticed."""
     return [int(size) for size in rng.permutation(np.arange(low, low + count + 2))[:count]]

@@ -73,7 +73,7 @@ class Backward(Function):
 class Stepwise(Function):
     """The gradient of every value in `forward`, a straight run of assignments that ends in `loss`.
 
-    List `returns` in backward order. A step that follows correctly from a wrong one keeps its marks.
+    List `returns` in backward order. A step that follows from a wrong one keeps its marks.
     """
 
     _: KW_ONLY

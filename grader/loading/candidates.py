@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-CODE_FILE = re.compile(r"(.*?)((?:\.(?:py|ipynb))+)(?:\.txt|\.json)?$", re.IGNORECASE)
-COPY_MARKS = re.compile(r"^copy of |(\s*\(\d+\)|[-_ ]+(copy)?\s*\d+|[-_ ]+copy)+$", re.IGNORECASE)
+from grader.text import squashed
+
+CODE_FILE = re.compile(r"(.*?)((?:\.(?:py|ipynb)){1,2})(?:\.txt|\.json)?$", re.IGNORECASE)
+COPY_MARKS = re.compile(r"^copy of |( ?\(\d+\)|[-_ ]{1,3}(copy ?\d*|\d+)){1,3}$", re.IGNORECASE)
+IMPORTED = re.compile(rb"(?:from|import) ([\w., (\\\r\n]{1,200})")
 
 
 @dataclass(frozen=True)
@@ -21,28 +24,28 @@ def stem(path: str) -> str:
     return match[1] if match else ""
 
 
-def _squashed(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
-
-
 @lru_cache(maxsize=4096)
 def assignment_of(path: str, assignments: tuple[str, ...]) -> str | None:
     """The assignment that a file is named after: `MyTask (1).ipynb`, `hw2_my_task.py`."""
     name = stem(path)
-    words = re.findall(r"[^\W\d_]+|\d+", name.lower())
+    words = re.findall(r"[^\W\d_]+|\d+", name.lower())[-30:]
     if not words or words[0] == "test" or words[-1] in ("test", "tests", "checkpoint"):
         return None
     runs = {"".join(words[i:j]) for i in range(len(words)) for j in range(i + 1, len(words) + 1)}
-    matches = [assignment for assignment in assignments if _squashed(assignment) in runs]
+    matches = [assignment for assignment in assignments if squashed(assignment) in runs]
     # A student may share a name with an assignment, and puts their own name first.
     position = "".join(words).rfind
-    return max(matches, key=lambda a: (position(_squashed(a)) + len(a), len(a)), default=None)
+    return max(matches, key=lambda a: (position(squashed(a)) + len(a), len(a)), default=None)
 
 
 def is_named(path: str, module: str) -> bool:
     """Whether a file has this very name, apart from case and the marks that copying adds."""
+    return squashed(module) in _spellings(path)
+
+
+def _spellings(path: str) -> set[str]:
     name = stem(path)
-    return _squashed(module) in (_squashed(name), _squashed(COPY_MARKS.sub("", name)))
+    return {squashed(name), squashed(COPY_MARKS.sub("", name))}
 
 
 def files_for_module(files: Sequence[SubmittedFile], module: str) -> list[SubmittedFile]:
@@ -65,5 +68,24 @@ def answer_files(
         file
         for file in files
         if assignment_of(file.name, assignments) is None
-        and 2 * sum(header in file.data for header in headers) > len(headers)
+        and 2 * sum(header in _searchable(file) for header in headers) > len(headers)
     ]
+
+
+def relevant_files(
+    files: Sequence[SubmittedFile], answers: Sequence[SubmittedFile]
+) -> list[SubmittedFile]:
+    """The answers and every file that they might import: all that a mark can depend on."""
+    chosen, pending = list(answers), list(answers)
+    rest = [file for file in files if not any(file is answer for answer in answers)]
+    while pending and rest:
+        clauses = b" ".join(IMPORTED.findall(_searchable(pending.pop()))).replace(b"\\n", b" ")
+        words = {squashed(word) for word in re.findall(r"\w+", clauses.decode())}
+        imported = [f for f in rest if _spellings(f.name) & words or not stem(f.name).isascii()]
+        rest = [file for file in rest if not any(file is other for other in imported)]
+        chosen, pending = chosen + imported, pending + imported
+    return chosen
+
+
+def _searchable(file: SubmittedFile) -> bytes:
+    return file.data.replace(b"\0", b"")  # in UTF-16, every other byte of Python code is 0

@@ -5,6 +5,7 @@ import os
 import stat
 import zipfile
 import zlib
+from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
 
 from grader import limits
@@ -25,8 +26,17 @@ def is_wanted(name: str) -> bool:
     return bool(CODE_FILE.match(name)) or name.lower().endswith(".zip")
 
 
-def zip_entries(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    return [entry for entry in archive.infolist() if not entry.is_dir()]
+def entry_name(entry: zipfile.ZipInfo) -> str:
+    return entry.filename.replace("\\", "/").removeprefix("./")
+
+
+def outside_environments(paths: Collection[str]) -> list[str]:
+    """Of the paths in an archive or a repository, those that no marked folder holds."""
+    marked = {
+        path.partition(f"/{m}")[0] + "/" for path in paths for m in MARKERS if f"/{m}" in path
+    }
+    environments = tuple(sorted(marked)[:100])
+    return [path for path in paths if not path.startswith(environments)]
 
 
 class Collector:
@@ -37,7 +47,9 @@ class Collector:
         self.others: list[str] = []  # the names of files that are not code
         self.seen = self.bytes = 0
 
-    def add_folder(self, root: Path, prefix: str = "", folder: Path | None = None) -> None:
+    def add_folder(
+        self, root: Path, prefix: str = "", attempt: int = 0, folder: Path | None = None
+    ) -> None:
         if prefix.count("/") > limits.FOLDER_DEPTH:
             raise Unreadable(f"Folders are nested more than {limits.FOLDER_DEPTH} deep.")
         with os.scandir(folder or root) as listing:
@@ -50,13 +62,13 @@ class Collector:
             self._count()
             name, path = printable(prefix + entry.name), Path(entry.path)
             if entry.is_dir(follow_symlinks=False):
-                self.add_folder(root, name + "/", path)
+                self.add_folder(root, name + "/", attempt, path)
             elif not is_wanted(entry.name):
                 self.others.append(name)
             elif entry.is_symlink() and not _points_inside(path, root):
                 raise Unreadable(f"{name} is a link to something outside the submission.")
             else:
-                self.add_path(name, path)
+                self.add_path(name, path, attempt)
 
     def add_path(self, name: str, path: Path, attempt: int = 0) -> None:
         status = path.stat()
@@ -76,27 +88,42 @@ class Collector:
         attempt: int = 0,
         depth: int = 0,
     ) -> None:
-        path = PurePosixPath(entry.filename.replace("\\", "/"))
+        path = PurePosixPath(entry_name(entry))
         if path.is_absolute() or ".." in path.parts:
             raise Unreadable(f"The zip entry {entry.filename} points outside its archive.")
+
+        def read() -> bytes:
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                # Python bounds only these two while it reads, so the stated size could be a lie.
+                raise Unreadable(f"{name} is packed by an unusual method. Use an ordinary zip.")
+            try:
+                with archive.open(entry) as file:
+                    return file.read(entry.file_size + 1)
+            except DAMAGED_ZIP as error:
+                raise Unreadable(f"{name} cannot be read from its archive: {error}") from None
+
+        self.add_stored(name, entry.external_attr >> 16, entry.file_size, read, attempt, depth)
+
+    def add_stored(
+        self,
+        name: str,
+        mode: int,
+        size: int,
+        read: Callable[[], bytes],
+        attempt: int = 0,
+        depth: int = 0,
+    ) -> None:
+        """A file in an archive or a repository. It is read only if it is wanted."""
         if any(map(is_skipped, PurePosixPath(name).parts)):
             return
         self._count()
         if not is_wanted(name):
             self.others.append(name)
-            return
-        if stat.S_ISLNK(entry.external_attr >> 16):
+        elif stat.S_ISLNK(mode):
             raise Unreadable(f"{name} is a link. Hand in the file itself.")
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # Python bounds only these two while it reads, so the stated size could be a lie.
-            raise Unreadable(f"{name} is packed by an unusual method. Use an ordinary zip.")
-        self._weigh(name, entry.file_size)
-        try:
-            with archive.open(entry) as file:
-                data = file.read(entry.file_size + 1)
-        except DAMAGED_ZIP as error:
-            raise Unreadable(f"{name} cannot be read from its archive: {error}") from None
-        self._add(name, data, attempt, depth)
+        else:
+            self._weigh(name, size)
+            self._add(name, read(), attempt, depth)
 
     def _add(self, name: str, data: bytes, attempt: int, depth: int) -> None:
         if not name.lower().endswith(".zip"):
@@ -111,17 +138,9 @@ class Collector:
         except DAMAGED_ZIP:
             self.others.append(f"{name} (a damaged archive)")
             return
-        inner = {entry: entry.filename.replace("\\", "/") for entry in zip_entries(archive)}
-        marked = (
-            path.partition(f"/{marker}")[0] + "/"
-            for path in inner.values()
-            for marker in MARKERS
-            if f"/{marker}" in path
-        )
-        environments = tuple(set(marked))[:100]
-        for entry, path in inner.items():
-            if not path.startswith(environments):
-                self.add_entry(f"{name}/{path}", archive, entry, attempt, depth + 1)
+        inner = {entry_name(entry): entry for entry in archive.infolist() if not entry.is_dir()}
+        for path in outside_environments(inner):
+            self.add_entry(f"{name}/{path}", archive, inner[path], attempt, depth + 1)
 
     def _count(self) -> None:
         self.seen += 1

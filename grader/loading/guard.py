@@ -74,7 +74,7 @@ def _dotted(node: ast.expr, aliases: dict[str, str]) -> str:
 
 
 def _difference_quotient(nodes: list[tuple[str, ast.AST]]) -> Violation | None:
-    """Find (a - b) / h or (a - b) / (2 * h), where a small constant h is also added to something."""
+    """Find (a - b) / h or (a - b) / (2 * h), where h is a small constant that is also added."""
     small: set[object] = set()
     added: set[object] = set()
     for _, node in nodes:

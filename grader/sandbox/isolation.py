@@ -41,7 +41,7 @@ def probe(private, folder):
     try:
         import colorsys, numpy.polynomial
     except (ImportError, OSError):
-        faults.append("a worker cannot read Python's own library, in " + os.path.dirname(os.__file__))
+        faults.append("a worker cannot read Python's own library, such as " + os.__file__)
     return faults
 """
 

@@ -25,4 +25,6 @@ def cap_address_space(extra_mb: int) -> None:
 
     with open("/proc/self/statm", "rb") as file:
         size = int(file.read().split()[0]) * resource.getpagesize() + extra_mb * MB
+    if (ceiling := resource.getrlimit(resource.RLIMIT_AS)[1]) != resource.RLIM_INFINITY:
+        size = min(size, ceiling)
     resource.setrlimit(resource.RLIMIT_AS, (size, size))

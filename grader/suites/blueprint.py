@@ -11,12 +11,13 @@ from typing import Any
 
 from grader.course import kinds
 from grader.course.assignment import Edit, Mistake, load_assignment
-from grader.course.catalog import Course, known_name
+from grader.course.catalog import Course
 from grader.course.solution import as_module, edit, given_code, make_stub
 from grader.errors import GraderError
 from grader.loading.cells import Cell
 from grader.loading.document import Document
 from grader.suites.model import STANDARD, Exercise, Invariant, Kind, Suite
+from grader.text import known_name
 
 KINDS: dict[type, tuple[Kind, str | None]] = {  # with the harness that drives each
     kinds.Stepwise: ("stepwise", None),

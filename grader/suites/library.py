@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.course.catalog import Course, known_name
 from grader.files import PACKAGE, cache_folder, digest, write_atomically
 from grader.limits import Limits
+from grader.text import known_name
 
 if TYPE_CHECKING:
+    from grader.course.catalog import Course
     from grader.suites.model import Suite
 
 RELEASED = PACKAGE / "_released"  # exists only in a student's repository
@@ -16,13 +17,18 @@ CACHED_SUITES = 100
 
 
 class CourseLibrary:
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: "Course") -> None:
         self.course = course
         self.all_names = course.all_names
         self.limits = course.settings.limits
 
     def select(self, names: list[str] | None) -> list[str]:
         return self.course.select(names)
+
+    @property
+    def trainable(self) -> list[str]:
+        specs = {name: self.course.folder(name) / "spec.py" for name in self.all_names}
+        return [name for name, path in specs.items() if b"Training(" in path.read_bytes()]
 
     def public(self, name: str) -> "Suite":
         return self._suite(name, None)
@@ -60,6 +66,7 @@ class ReleasedLibrary:
     def __init__(self) -> None:
         manifest = json.loads((RELEASED / "course.json").read_text("utf-8"))
         self.all_names = tuple(manifest["assignments"])
+        self.trainable: list[str] = manifest["trainable"]
         self.limits = Limits(**manifest["limits"])
 
     def select(self, names: list[str] | None) -> list[str]:
@@ -75,4 +82,8 @@ Library = CourseLibrary | ReleasedLibrary
 
 
 def open_library(course: Path | None) -> Library:
-    return ReleasedLibrary() if RELEASED.is_dir() else CourseLibrary(Course.open(course))
+    if RELEASED.is_dir():
+        return ReleasedLibrary()
+    from grader.course.catalog import Course
+
+    return CourseLibrary(Course.open(course))

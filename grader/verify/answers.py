@@ -67,7 +67,10 @@ TRIVIAL = {
     "zeros": "replace = lambda result, arguments: everywhere(0.0, result)",
     "a constant": "replace = lambda result, arguments: everywhere(1.0, result)",
 }
-HANDED_BACK = "def {function}(*arguments):\n    return arguments[0] if {count} == 1 else arguments[:{count}]\n"
+HANDED_BACK = """
+def {function}(*arguments):
+    return arguments[0] if {count} == 1 else arguments[:{count}]
+"""
 STORED = """
 import pickle as _pickle
 

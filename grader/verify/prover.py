@@ -131,7 +131,8 @@ class Prover:
                 record.worst_right = max(record.worst_right, worst)
                 if worst > 1 / MARGIN and not record.statistical:
                     self.proof.problems.append(
-                        f"{result.name}: {name} is only {1 / worst:.1f} times inside the tolerance, "
+                        f"{result.name}: {name} is only {1 / worst:.1f} times inside the "
+                        "tolerance, "
                         f"for {_worst_case(evidence)}."
                     )
         for name, count in passed.items():
@@ -150,7 +151,8 @@ class Prover:
             ]
             if not failed:
                 problems.append(
-                    f"The mistake {id} gets full marks on the {where} cases. Add a case that shows it."
+                    f"The mistake {id} gets full marks on the {where} cases. Add a case that "
+                    "shows it."
                 )
             elif named and not any(id in result.diagnoses for result, _ in failed):
                 problems.append(f"The mistake {id} fails, but is not named on the {where} cases.")
@@ -198,7 +200,7 @@ class Prover:
         return [build_suite(self.blueprint, f"scrambled {n}", without, _scramble) for n in range(4)]
 
     def _check_survivor(self, mutant: Mutant) -> None:
-        """Equivalent means equal to rounding error, on inputs that share none of the suite's habits."""
+        """Equivalent means equal to rounding error, on inputs with none of the suite's habits."""
         for result, evidence in self.outcomes(mutant.source, self._scrambled_suites):
             rough = evidence.exercise.kind in ("initialiser", "training")
             if _worst_miss(evidence, every_check=False) > (1 if rough else SAME):

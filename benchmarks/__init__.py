@@ -1,0 +1,1 @@
+"""Timing scripts. Run them with: python -m benchmarks"""

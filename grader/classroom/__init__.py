@@ -1,0 +1,1 @@
+"""A whole class: from the download to results, reports and the gradebook."""

@@ -1,0 +1,175 @@
+"""Recognises how a download is laid out, and who handed in what."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import Any
+
+from grader.classroom.download import HandIn, Node, ZipNode
+from grader.course.settings import parse_moment
+from grader.errors import GraderError
+from grader.files import decode
+from grader.loading.candidates import assignment_of, is_named, stem
+from grader.loading.folders import is_wanted
+
+CANVAS = re.compile(
+    r"(?:(?P<early_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})|(?P<name>.*?)(?P<late>_(?:LATE|late))?_(?P<user>\d+))"
+    r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?:text|link)\.html)"
+)
+MOODLE = re.compile(
+    r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_(?P<plugin>[a-z]+)(?:_(?P<file>.*))?"
+)
+# The folders of a released repository, which are not students.
+OWN_FOLDERS = {"notebooks", "handouts", "grader", "pictures"}
+
+
+@dataclass
+class Layout:
+    description: str
+    hand_ins: list[HandIn]
+    ignored: list[str] = field(default_factory=list)
+
+
+def recognise(root: Node, assignments: tuple[str, ...]) -> Layout:
+    if not root.is_folder:
+        if not is_wanted(root.name):
+            raise GraderError(
+                f"{root.name} is not a folder, a zip, a .py or .ipynb file, or a CSV roster."
+            )
+        return Layout("a single file", [HandIn(stem(root.name), pieces=[root.piece()])])
+    children = root.children()
+    # Unzipping often adds a folder around everything.
+    wrapped = [child for child in children.values() if child.is_folder and len(children) == 1]
+    for node in (root, *wrapped):
+        entries = children if node is root else node.children()
+        for platform in PLATFORMS:
+            if layout := platform(node, entries):
+                return layout
+    if wrapped and isinstance(root, ZipNode):
+        inner = _plain(wrapped[0], wrapped[0].children(), assignments)
+        if len(inner.hand_ins) > 1:
+            return inner
+    return _plain(root, children, assignments)
+
+
+def _plain(root: Node, children: dict[str, Node], assignments: tuple[str, ...]) -> Layout:
+    folders = {n: c for n, c in children.items() if c.is_folder or n.lower().endswith(".zip")}
+    loose = [name for name in children if name not in folders and is_wanted(name)]
+    if not set(folders) - OWN_FOLDERS and any(is_named(n, a) for n in loose for a in assignments):
+        return Layout("one student's folder", [HandIn(root.name, pieces=[root.piece()])])
+    students: dict[str, HandIn] = {}
+    for name, node in folders.items():
+        student = name if node.is_folder else name[: -len(".zip")]
+        students.setdefault(student, HandIn(student)).pieces.append(node.piece())
+    if students:
+        return Layout("a folder for each student", list(students.values()), loose)
+    for name in loose:
+        assignment = (assignment_of(name, assignments) or "$^").replace("_", "[-_ ]?")
+        student = re.sub(f"(.*){assignment}", r"\1", stem(name), flags=re.I).strip("-_ .") or name
+        students.setdefault(student, HandIn(student)).pieces.append(children[name].piece())
+    return Layout("a file for each student", list(students.values()))
+
+
+def _canvas(root: Node, children: dict[str, Node]) -> Layout | None:
+    files = {name: CANVAS.fullmatch(name) for name, node in children.items() if not node.is_folder}
+    matches = {name: match for name, match in files.items() if match}
+    if not matches or 2 * len(matches) < len(children):
+        return None
+    students: dict[str, HandIn] = {}
+    for name, match in matches.items():
+        id = match["user"] or match["anonymous"]
+        hand_in = students.setdefault(id, HandIn(id, match["name"] or ""))
+        label = match["file"] or name
+        if any(piece.name == label for piece in hand_in.pieces):
+            label = f"{match['attachment']}/{label}"
+        # Attachment ids grow over time, so they order a student's uploads.
+        piece = children[name].piece(label, int(match["attachment"] or 0))
+        piece.marked_late = bool(match["late"] or match["early_late"])
+        hand_in.pieces.append(piece)
+    return Layout(
+        "a Canvas download", list(students.values()), sorted(set(children) - set(matches))
+    )
+
+
+def _moodle(root: Node, children: dict[str, Node]) -> Layout | None:
+    matches = {name: match for name in children if (match := MOODLE.fullmatch(name))}
+    if not matches or 2 * len(matches) < len(children):
+        return None
+    students: dict[str, HandIn] = {}
+    for name, match in matches.items():
+        hand_in = students.setdefault(match["id"], HandIn(match["id"], match["name"]))
+        hand_in.pieces.append(children[name].piece(match["file"] or None))
+    return Layout(
+        "a Moodle download", list(students.values()), sorted(set(children) - set(matches))
+    )
+
+
+def _gradescope(root: Node, children: dict[str, Node]) -> Layout | None:
+    folders = [name for name in children if re.fullmatch(r"submission_\d+", name)]
+    if "submission_metadata.yml" not in children or not folders:
+        return None
+    import yaml
+
+    try:  # the base loader keeps every value as text, so an id of 0042 stays as it is
+        text = decode(children["submission_metadata.yml"].read())
+        records = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        newest: dict[str, tuple[datetime, HandIn]] = {}
+        for folder, record in records.items():
+            moment = parse_moment(record[":created_at"], timezone.utc, ":created_at")
+            for submitter in record.get(":submitters") or [{}]:
+                id = submitter.get(":sid") or submitter.get(":email") or folder
+                hand_in = HandIn(id, submitter.get(":name", ""))
+                if folder in children:
+                    hand_in.pieces = [children[folder].piece()]
+                    hand_in.pieces[0].submitted_at = moment.isoformat()
+                if id not in newest or moment > newest[id][0]:
+                    newest[id] = (moment, hand_in)
+    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise GraderError(
+            f"submission_metadata.yml is not as Gradescope writes it: {error}"
+        ) from None
+    unlisted = [name for name in folders if name not in records]
+    return Layout("a Gradescope export", [hand_in for _, hand_in in newest.values()], unlisted)
+
+
+def _nbgrader(root: Node, children: dict[str, Node]) -> Layout | None:
+    if "submitted" in children and {"source", "release", "nbgrader_config.py"} & set(children):
+        root = children["submitted"]
+        children = root.children()
+    if root.name != "submitted":
+        # Under another name, the timestamps give it away. A few students are enough to look at.
+        sample = [f for s in list(children.values())[:5] for f in s.children().values()]
+        if not any("timestamp.txt" in folder.children() for folder in sample):
+            return None
+    hand_ins = []
+    for student, node in children.items():
+        if node.is_folder:
+            hand_ins.append(hand_in := HandIn(student))
+            for name, child in node.children().items():
+                hand_in.pieces.append(piece := child.piece(name))
+                if stamp := child.children().get("timestamp.txt"):
+                    try:
+                        piece.submitted_at = _nbgrader_time(decode(stamp.read()[:200]).strip())
+                    except (ValueError, LookupError, OSError):
+                        piece.warning = f"{name}/timestamp.txt holds no time that can be read."
+            hand_in.pieces = hand_in.pieces or [node.piece()]
+    return Layout("nbgrader's submitted folder", hand_ins)
+
+
+def _nbgrader_time(text: str) -> str:
+    """Such as `2027-01-20 21:05:09.120000 America/Los_Angeles`. With no zone, it is UTC."""
+    from zoneinfo import ZoneInfo
+
+    moment, _, zone = text.rpartition(" ")
+    if "/" in zone:
+        return parse_moment(moment, ZoneInfo(zone), "the time").isoformat()
+    return parse_moment(text, timezone.utc, "the time").isoformat()
+
+
+PLATFORMS: list[Callable[[Node, dict[str, Any]], Layout | None]] = [
+    _gradescope,
+    _moodle,
+    _canvas,
+    _nbgrader,
+]

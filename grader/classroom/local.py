@@ -1,0 +1,80 @@
+"""Grades tasks on this machine's cores."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+
+from grader import grading  # noqa: F401  (loaded before the fork, once for all processes)
+from grader.classroom.tasks import Task, Terms, grade_task
+from grader.course.catalog import Course
+from grader.parallel import process_pool, usable_cores
+from grader.results import Result
+from grader.suites.library import CourseLibrary
+from grader.suites.model import Suite
+
+WAITING_PER_PROCESS = 3  # enough that none idles, and few enough that memory stays flat
+
+
+@lru_cache(maxsize=32)
+def _suites(course: Course, name: str) -> list[Suite]:
+    library = CourseLibrary(course)
+    return [library.public(name), library.hidden(name)]
+
+
+def _prove_isolation(terms: Terms) -> None:
+    terms.launcher()
+
+
+def _grade(task: Task, course: Course, terms: Terms) -> Result:
+    return grade_task(task, _suites(course, task.assignment), terms)
+
+
+def run_locally(
+    course: Course, terms: Terms, jobs: int | None, tasks: Iterable[Task]
+) -> Iterator[tuple[Task, Result]]:
+    jobs, upcoming, built = jobs or usable_cores(), iter(tasks), set()
+    pool = process_pool(jobs)
+    running: dict[Future[Result], Task] = {}
+    try:
+        for _ in range(jobs):  # the sandboxes start while the first suites are built
+            pool.submit(_prove_isolation, terms)
+        while True:
+            suspects: list[Task] = []
+            for task in islice(upcoming, WAITING_PER_PROCESS * jobs - len(running)):
+                if task.assignment not in built:  # here, once: the processes find them in the cache
+                    _suites.__wrapped__(course, task.assignment)
+                    built.add(task.assignment)
+                try:
+                    running[pool.submit(_grade, task, course, terms)] = task
+                except BrokenExecutor:
+                    suspects.append(task)
+            if not running and not suspects:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                if not isinstance(future.exception(), BrokenExecutor):
+                    yield running.pop(future), future.result()
+                else:
+                    suspects.append(running.pop(future))
+            if suspects:  # a process died, and took the pool with it
+                pool.shutdown()
+                for task in (*suspects, *running.values()):
+                    yield task, _alone(task, course, terms)
+                pool, running = process_pool(jobs), {}
+    finally:
+        for process in list((pool._processes or {}).values()):  # do not wait out a training run
+            process.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+def _alone(task: Task, course: Course, terms: Terms) -> Result:
+    try:
+        with process_pool(1) as pool:
+            return pool.submit(_grade, task, course, terms).result()
+    except BrokenExecutor:
+        if task.failure:
+            raise
+        return _alone(
+            replace(task, failure="A grading process died on this submission."), course, terms
+        )

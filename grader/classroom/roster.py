@@ -1,0 +1,136 @@
+"""A roster of git repositories. Files are read from git's objects, and never checked out."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import tzinfo
+from functools import partial
+from pathlib import Path
+
+from grader import limits
+from grader.classroom.download import HandIn, Piece
+from grader.classroom.layouts import Layout
+from grader.classroom.tables import Table, read_table
+from grader.course.settings import parse_moment
+from grader.errors import GraderError, Unreadable
+from grader.loading.folders import Collector, outside_environments
+
+STUDENT = ("student", "student id", "id", "username", "login", "email")
+REPOSITORY = ("repository", "repo", "url", "repository url", "repo url")
+GIT_SECONDS = 300
+LISTING_BYTES = 32 * limits.MB
+FETCHES_AT_ONCE = 8
+
+
+@dataclass
+class Entry:
+    student: str
+    name: str
+    repository: str
+    ref: str
+    submitted_at: str | None
+
+
+def read_roster(path: Path, zone: tzinfo | None) -> list[Entry]:
+    def is_header(table: Table) -> bool:
+        return table.column(*STUDENT) is not None and table.column(*REPOSITORY) is not None
+
+    table = read_table(path, is_header, "the columns student and repository")
+    names = (
+        STUDENT,
+        ("name", "full name"),
+        REPOSITORY,
+        ("ref", "commit", "branch", "tag"),
+        ("submitted at",),
+    )
+    columns = [table.column(*options) for options in names]
+    entries: dict[str, Entry] = {}
+    for row in table.rows:
+        student, name, repository, ref, moment = (
+            "" if c is None else row[c].strip() for c in columns
+        )
+        if not student:
+            raise GraderError(f"{path}: the row for {repository or name!r} has no student.")
+        if repository and (path.parent / repository).exists():
+            repository = str((path.parent / repository).resolve())
+        try:
+            when = (
+                parse_moment(moment, zone, f"the time for {student}").isoformat()
+                if moment
+                else None
+            )
+        except ValueError as error:
+            raise GraderError(f"{path}: {error}") from None
+        entry = Entry(student, name, repository, ref or "HEAD", when)
+        if entries.setdefault(student, entry) != entry:
+            raise GraderError(f"{path} has two different rows for {student}.")
+    return list(entries.values())
+
+
+def fetch_all(entries: list[Entry], scratch: Path, advance: Callable[[int], None]) -> Layout:
+    hand_ins = []
+    with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
+        for hand_in in pool.map(_fetch, entries, (scratch / str(n) for n in range(len(entries)))):
+            hand_ins.append(hand_in)
+            advance(1)
+    return Layout("a roster of git repositories", hand_ins)
+
+
+def _git(folder: Path, *arguments: str) -> bytes:
+    command = ["git", "-c", "protocol.ext.allow=never", f"--git-dir={folder}", *arguments]
+    environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    return subprocess.run(
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=GIT_SECONDS,
+        check=True,
+    ).stdout
+
+
+def _fetch(entry: Entry, folder: Path) -> HandIn:
+    hand_in = HandIn(entry.student, entry.name)
+    if not entry.repository:
+        return hand_in
+    try:
+        _git(folder, "init", "--bare", "--quiet", "--template=")
+        _git(
+            folder, "fetch", "--quiet", "--depth=1", "--no-tags", "--", entry.repository, entry.ref
+        )
+        line = _git(
+            folder, "log", "-1", "--no-show-signature", "--format=%H %cI", "FETCH_HEAD"
+        ).decode()
+        hand_in.commit, _, hand_in.committed_at = line.strip().partition(" ")
+        hand_in.pieces = [Piece("", partial(_add_tree, folder, hand_in.commit), entry.submitted_at)]
+    except subprocess.TimeoutExpired:
+        hand_in.failure = f"Fetching the repository took more than {GIT_SECONDS} s."
+    except subprocess.CalledProcessError as error:
+        said = error.stderr.decode(errors="replace").strip().partition("\n")[0]
+        if "couldn't find remote ref HEAD" not in said:  # which means that nothing was pushed
+            hand_in.failure = "The repository could not be fetched: " + re.sub(
+                r"//[^/@]*@", "//", said
+            )
+    return hand_in
+
+
+def _add_tree(folder: Path, commit: str, collector: Collector) -> None:
+    command = ["git", f"--git-dir={folder}", "ls-tree", "-r", "-l", "-z", commit]
+    # A small repository can hold a tree with billions of paths, so stop reading early.
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as git:
+        listing = git.stdout.read(LISTING_BYTES) if git.stdout else b""
+        git.kill()
+    if len(listing) == LISTING_BYTES:
+        raise Unreadable("The repository holds far too many files.")
+    records = (
+        line.partition("\t") for line in listing.decode(errors="replace").split("\0") if line
+    )
+    files = {path: facts.split() for facts, _, path in records}
+    for path in outside_environments(files):
+        mode, kind, blob, size = files[path]
+        if kind == "blob":
+            read = partial(_git, folder, "cat-file", "blob", blob)
+            collector.add_stored(path, int(mode, 8), int(size), read)

@@ -1,0 +1,73 @@
+"""One student's work on one assignment, and how any process grades it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from grader.errors import GraderError
+from grader.files import engine_digest
+from grader.limits import Limits
+from grader.loading.candidates import SubmittedFile
+from grader.results import Result
+from grader.sandbox.worker import Launcher, WorkerFailure
+
+if TYPE_CHECKING:  # a regrade in which nothing changed never loads NumPy
+    from grader.suites.model import Suite
+
+
+@dataclass(eq=False)
+class Task:
+    student: str
+    assignment: str
+    files: list[SubmittedFile]
+    refusal: str = ""  # why the files cannot be read
+    failure: str = ""  # why we could not get or grade them
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What every process in a run must agree on."""
+
+    assignments: tuple[str, ...]
+    limits: Limits
+    trusted: bool
+    private: tuple[Path, ...]
+    engine: str
+
+    def launcher(self) -> Launcher:
+        from grader.parallel import kept_launcher
+        from grader.sandbox.isolation import isolated_launcher
+        from grader.sandbox.portable import PortableLauncher
+
+        if self.engine != engine_digest():
+            raise GraderError("A machine in this run has another version of the grader.")
+        if self.trusted:
+            return kept_launcher(PortableLauncher, self.limits)
+        return kept_launcher(isolated_launcher, self.limits, self.private)
+
+
+class Runner(Protocol):
+    def __call__(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Result]]:
+        """Results in any order. Tasks are taken only as there is room for them."""
+
+
+def grade_task(task: Task, suites: Sequence["Suite"], terms: Terms) -> Result:
+    from grader.grading import grade
+
+    launcher, points = terms.launcher(), suites[0].points  # with no isolation, the run stops here
+    if task.refusal:
+        return Result(
+            task.student, task.assignment, "unreadable", None, points, points, message=task.refusal
+        )
+    problem = task.failure
+    for _ in range(0 if problem else 2):
+        try:
+            return grade(suites, task.files, terms.assignments, launcher, task.student).result
+        except (GraderError, WorkerFailure) as error:
+            problem = f"The grader could not run this: {error}"
+        except Exception as error:  # its text could quote a hidden case
+            problem = f"The grader failed on this submission ({type(error).__name__})."
+    return Result(
+        task.student, task.assignment, "grader_error", None, points, points, message=problem
+    )

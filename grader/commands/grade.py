@@ -1,0 +1,162 @@
+"""grader grade"""
+
+import tempfile
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from grader.classroom.class_run import ClassRun, Outcome
+from grader.classroom.download import open_download
+from grader.classroom.layouts import Layout, recognise
+from grader.classroom.store import Store
+from grader.classroom.tasks import Task, Terms
+from grader.commands import positive
+from grader.course.catalog import Course
+from grader.errors import GraderError
+from grader.files import engine_digest
+from grader.reports.console import commands_stopped, progress_bar
+from grader.results import Result
+from grader.text import number, plain_text
+
+MOST_LISTED = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "submissions",
+        type=Path,
+        metavar="SUBMISSIONS",
+        help="a folder, a file, a zip or a CSV roster",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="for results, feedback and reports")
+    add("--assignment", action="append", metavar="NAME", help="default: all that were handed in")
+    add("--jobs", type=positive, metavar="N", help="processes (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    add("--trust-submissions", action="store_true", help="run students' code with no sandbox")
+
+
+def run(arguments: Namespace) -> int:
+    course = Course.open(arguments.course, beside=arguments.submissions)
+    with commands_stopped():
+        grade_class(
+            course,
+            arguments.submissions,
+            arguments.out,
+            arguments.assignment,
+            arguments.jobs,
+            arguments.trust_submissions,
+            arguments.scheduler,
+        )
+    return 0
+
+
+def grade_class(
+    course: Course,
+    submissions: Path,
+    out: Path,
+    assignments: list[str] | None = None,
+    jobs: int | None = None,
+    trusted: bool = False,
+    scheduler: str | None = None,
+) -> Outcome:
+    names, store = course.select(assignments), Store(out)
+    private = (*course.private_paths(), submissions.resolve(), out.resolve())
+    terms = Terms(course.all_names, course.settings.limits, trusted, private, engine_digest())
+
+    def runner(tasks: Iterable[Task]) -> Iterator[tuple[Task, Result]]:
+        if scheduler:
+            from grader.classroom.cluster import run_on_cluster
+
+            return run_on_cluster(course, terms, scheduler, tasks)
+        from grader.classroom.local import run_locally
+
+        return run_locally(course, terms, jobs, tasks)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        layout = _find_work(course, submissions, out, Path(scratch))
+        count = len(layout.hand_ins)
+        _say(f"Reading {submissions} as {layout.description}: {count} student{'s' * (count != 1)}.")
+        _list("Left out, as no student's", layout.ignored)
+        with store.locked(), progress_bar("Grading", count * len(names)) as advance:
+            outcome = ClassRun(course, store, advance).run(
+                layout.hand_ins, names, bool(assignments), runner
+            )
+    _summarise(course, outcome, out)
+    return outcome
+
+
+def _find_work(course: Course, submissions: Path, out: Path, scratch: Path) -> Layout:
+    is_roster = (
+        submissions.suffix.lower() in (".csv", ".tsv", ".txt") and ".py" not in submissions.name
+    )
+    if submissions.is_file() and is_roster:
+        from grader.classroom.roster import fetch_all, read_roster
+
+        entries = read_roster(submissions, course.settings.time_zone)
+        with progress_bar("Fetching", len(entries)) as advance:
+            layout = fetch_all(entries, scratch, advance)
+    else:
+        if out.resolve().is_relative_to(submissions.resolve()):
+            raise GraderError(
+                f"--out {out} lies among the submissions. Choose a folder beside them."
+            )
+        layout = recognise(open_download(submissions), course.all_names)
+    if not layout.hand_ins:
+        raise GraderError(
+            f"{submissions} holds no submissions. The plainest layout is "
+            f"{submissions / 'STUDENT' / course.all_names[0]}.py"
+        )
+    return layout
+
+
+def _summarise(course: Course, outcome: Outcome, out: Path) -> None:
+    rows, settings = outcome.rows, course.settings
+    counts = ", ".join(
+        f"{n} {status}" for status, n in Counter(r.status for r in rows).most_common()
+    )
+    _say(
+        f"{len(rows)} results: {counts}. {outcome.rerun} run now, {len(rows) - outcome.rerun} kept."
+    )
+    moved = sorted(
+        f"{row.student} {row.assignment}: {number(score) or status} -> "
+        f"{number(row.score) or row.status}"
+        for row, status, score in outcome.moved
+    )
+    _list("Marks that moved", moved, most=len(moved))
+    _list(
+        "To review", [f"{r.student} {r.assignment}: {' '.join(r.review)}" for r in rows if r.review]
+    )
+
+    students = {row.student for row in rows}
+    named = [
+        *(student for student, _ in settings.overrides),
+        *(e.student for e in settings.extensions),
+    ]
+    _list("In course.toml, but not in this class", sorted(set(named) - students))
+    undated = [
+        row
+        for row in rows
+        if row.status == "graded"
+        and settings.assignment(row.assignment).due
+        and not row.submitted_at
+    ]
+    if undated and settings.late.use_commit_dates and any(row.commit for row in undated):
+        _say("Lateness rests on commit dates, which students can set.")
+    elif undated:
+        _say(
+            f"{len(undated)} results have a deadline but no time of submission, so no penalty "
+            "applies."
+        )
+    _say(f"Marks: {out / 'grades.csv'}\nReport: {out / 'index.html'}")
+
+
+def _list(title: str, lines: list[str], most: int = MOST_LISTED) -> None:
+    if lines:
+        more = [f"and {len(lines) - most} more"] * (len(lines) > most)
+        _say("\n  ".join([f"{title}:", *(line.replace("\n", " ") for line in lines[:most]), *more]))
+
+
+def _say(text: str) -> None:
+    print(plain_text(text), flush=True)

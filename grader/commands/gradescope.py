@@ -1,0 +1,74 @@
+"""grader gradescope"""
+
+import io
+import json
+import zipfile
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from grader.commands import positive
+from grader.course.catalog import Course
+from grader.files import write_atomically
+from grader.publishing.engine import EVERYTHING, engine_files, requirements, template
+from grader.suites.library import CourseLibrary
+
+NEEDED = ("chardet", "landlock", "numpy", "pyseccomp")
+WORKER_MB = 256  # with the grader and PyTorch beside it, this fits Gradescope's 768 MB
+CPU_SHARE = 0.4  # of the time limit: half a core, less what the other cases take
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="the assignment")
+    add("--out", type=Path, metavar="FILE", help="default: NAME-autograder.zip")
+    add(
+        "--no-torch", action="store_true", help="a smaller image, which cannot grade tensor answers"
+    )
+    add("--minutes", type=positive, default=10, metavar="N", help="the timeout set on Gradescope")
+
+
+def run(arguments: Namespace) -> int:
+    course = Course.open(arguments.course)
+    (name,), library, settings = (
+        course.select([arguments.name]),
+        CourseLibrary(course),
+        course.settings,
+    )
+    hidden = library.hidden(name)
+    for case in (case for exercise in hidden.exercises for case in exercise.cases):
+        case.seconds = min(case.seconds, CPU_SHARE * 60 * arguments.minutes)
+    setup = dict(
+        assignments=course.all_names,
+        points=settings.assignment(name).points,
+        late=asdict(settings.late),
+        limits=asdict(
+            replace(settings.limits, memory_mb=min(settings.limits.memory_mb, WORKER_MB))
+        ),
+    )
+    packages = [
+        *requirements(NEEDED),
+        *settings.limits.libraries,
+        *["torch"] * (not arguments.no_torch),
+    ]
+    scripts = {
+        script: template(f"gradescope/{script}") for script in ("setup.sh", "run_autograder")
+    }
+    files = {
+        **scripts,
+        **engine_files(EVERYTHING),
+        "requirements.txt": "\n".join([*packages, ""]).encode(),
+        "setup.json": json.dumps(setup, indent=1).encode(),
+        "public.suite": library.public(name).to_bytes(),
+        "hidden.suite": hidden.to_bytes(),
+    }
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path, data in files.items():
+            entry = zipfile.ZipInfo(path)
+            entry.external_attr = (0o100700 if path in scripts else 0o100600) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    out = arguments.out or Path(f"{name}-autograder.zip")
+    write_atomically(out, packed.getvalue(), mode=0o600)
+    print(f"Wrote {out}. It holds the hidden checks, so upload it only to Gradescope.")
+    return 0

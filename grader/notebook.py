@@ -1,0 +1,158 @@
+"""For notebooks: checks, hints, pictures and training on the functions as they are now.
+
+The cells that have been run make up the submission, and go through the same loader and the same
+worker as a saved file. So an endless loop cannot hang the kernel, and the verdict is the same.
+"""
+
+import atexit
+import json
+import subprocess
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+from IPython import get_ipython
+from IPython.display import Image, display
+
+from grader.errors import GraderError
+from grader.files import PACKAGE
+from grader.grading import Graded
+from grader.loading.candidates import CODE_FILE, SubmittedFile, assignment_of, relevant_files
+from grader.reports.html import render
+from grader.reports.terminal import standing
+from grader.results import ExerciseResult, Result
+from grader.student.hints import next_hints
+from grader.student.workspace import Workspace
+from grader.text import known_name, number
+
+
+@dataclass
+class Feedback:
+    result: Result
+    footer: str
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html", result=self.result, footer=self.footer)
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{e.name}: {e.status}, {number(e.score)}/{number(e.max_score)}. {e.message}".strip()
+            for e in self.result.exercises
+        ]
+        return "\n".join(filter(None, [self.result.message, *lines, self.footer]))
+
+
+@cache
+def _workspace() -> Workspace:
+    workspace = Workspace(Path())
+    atexit.register(workspace.launcher.close)
+    return workspace
+
+
+def _live_files(name: str) -> list[SubmittedFile]:
+    """The cells run so far, numbered as In [n], and the saved files that they import."""
+    history = get_ipython().history_manager.input_hist_raw[1:]
+    latest = {source: position for position, source in enumerate(history)}
+    cells = [
+        {"cell_type": "code", "source": source if latest[source] == position else ""}
+        for position, source in enumerate(history)
+    ]
+    live = SubmittedFile(f"{name}.ipynb", json.dumps({"cells": cells}).encode())
+    names = _workspace().library.all_names
+    saved = [
+        SubmittedFile(path.name, path.read_bytes())
+        for folder in {Path.cwd(), PACKAGE.parent}
+        for path in folder.iterdir()
+        if CODE_FILE.match(path.name) and path.is_file() and assignment_of(path.name, names) != name
+    ]
+    return relevant_files(saved, [live])
+
+
+def _graded(name: str) -> Graded:
+    workspace = _workspace()
+    (name,) = workspace.library.select([name])
+    graded = workspace.check(name, _live_files(name))
+    workspace.launcher.prepare()  # for the next check
+    return graded
+
+
+def _find(result: Result, exercise: str) -> ExerciseResult:
+    found = {entry.name: entry for entry in result.exercises}
+    if not found:
+        raise GraderError(result.message)
+    return found[known_name(exercise, found, "exercise")]
+
+
+def check(name: str, exercise: str | None = None) -> Feedback:
+    """Run the public checks on one exercise, or on the whole assignment."""
+    result = _graded(name).result
+    for entry in result.exercises:  # here, defining a function again is how one edits it
+        entry.notes = [
+            note for note in entry.notes if " is defined " not in note or "syntax" in note
+        ]
+    if exercise:
+        return Feedback(replace(result, exercises=[_find(result, exercise)]), "")
+    return Feedback(result, standing([result]))
+
+
+def hint(name: str, exercise: str) -> None:
+    """Show the next hint."""
+    suite = _workspace().suite(_workspace().library.select([name])[0])
+    exercises = {entry.name: entry for entry in suite.exercises}
+    print(next_hints(Path(), suite, exercises[known_name(exercise, exercises, "exercise")]))
+
+
+def plot(name: str) -> None:
+    """Draw the assignment's pictures from your functions."""
+    from grader.student.pictures import pictures
+
+    graded, workspace = _graded(name), _workspace()
+    suite = workspace.suite(graded.result.assignment)
+    for picture in pictures(suite, graded, workspace.library.limits):
+        if picture.png:
+            display(Image(picture.png))
+        else:
+            print(f"Not yet {picture.name}: {picture.reason}.")
+
+
+def train(name: str, steps: int | None = None, seed: int = 1, autograd: bool = False) -> None:
+    """Do the long training run with your backward pass."""
+    from grader.student.training import train_and_report
+
+    if png := train_and_report(_graded(name), _workspace().launcher, None, steps, seed, autograd):
+        display(Image(png))
+
+
+def marks(name: str, exercise: str) -> float:
+    """For nbgrader: show an exercise's feedback, and return its points on the public checks."""
+    feedback = check(name, exercise)
+    display(feedback)
+    return float(feedback.result.exercises[0].score)
+
+
+def hidden_marks(name: str, exercise: str, python: str, home: str) -> float:
+    """For nbgrader: an exercise's points from `grader grade`, on the instructor's machine."""
+    files = _live_files(name)
+    # Test cells add to the history, but change no answer: grade the notebook once.
+    cells = [c for c in json.loads(files[0].data)["cells"] if "hidden_marks(" not in c["source"]]
+    files[0] = replace(files[0], data=json.dumps({"cells": cells}).encode())
+    return float(_find(_grade_in_sandbox(name, tuple(files), python, home), exercise).score)
+
+
+@lru_cache(maxsize=1)
+def _grade_in_sandbox(
+    name: str, files: tuple[SubmittedFile, ...], python: str, home: str
+) -> Result:
+    with tempfile.TemporaryDirectory() as scratch:
+        work, out = Path(scratch, "class", "student"), Path(scratch, "out")
+        work.mkdir(parents=True)
+        for file in files:
+            (work / file.name).write_bytes(file.data)
+        command = [python, "-I", "-m", "grader", "grade", str(work.parent), "--out", str(out)]
+        done = subprocess.run(
+            [*command, "--assignment", name], cwd=home, capture_output=True, text=True
+        )
+        if done.returncode:
+            raise GraderError(done.stderr)
+        return Result.from_json((out / "results" / "student" / f"{name}.json").read_bytes())

@@ -1,0 +1,1 @@
+"""Everything that is derived from a course for use elsewhere: repositories, notebooks and zips."""

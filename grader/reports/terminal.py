@@ -1,0 +1,112 @@
+"""A student's results in the terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from grader.results import ExerciseResult, Result
+from grader.text import number, plain_text
+
+COLOURS = {
+    "passed": "green",
+    "not_started": "dim",
+    "right": "green",
+    "follows": "cyan",
+    "missing": "dim",
+}
+
+
+def indented(console: Console, text: str, style: str = "") -> None:
+    console.print(Padding(Text(plain_text(text), style), (0, 0, 0, 4), expand=False))
+
+
+def show_result(console: Console, result: Result, title: str) -> None:
+    console.print(Text.assemble((title, "bold"), (f"  {plain_text(result.file)}", "dim")), "")
+    for line in filter(None, [result.message, *result.notes]):
+        indented(console, line, "yellow")
+    for exercise in result.exercises:
+        show_exercise(console, exercise)
+    if result.score is not None:
+        console.print(f"\n{standing([result])}")
+
+
+def show_exercise(console: Console, exercise: ExerciseResult) -> None:
+    line = Text.assemble(
+        (exercise.status.replace("_", " ").ljust(12), COLOURS.get(exercise.status, "bold red")),
+        (f" {exercise.name}", "bold"),
+        f"  {number(exercise.score)}/{number(exercise.max_score)}",
+        (f"  [{', '.join(exercise.diagnoses)}]" if exercise.diagnoses else "", "magenta"),
+    )
+    console.print(line)
+    if exercise.status == "not_started" and exercise.location:
+        return
+    if exercise.message:
+        indented(console, exercise.message)
+    if exercise.steps and exercise.status != "passed":
+        _show_steps(console, exercise.steps)
+    if exercise.location:
+        indented(console, str(exercise.location), "dim")
+    for note in exercise.notes:
+        indented(console, f"Note: {note}", "yellow")
+    if exercise.printed.strip():
+        indented(console, f"It printed:\n{exercise.printed.rstrip()}", "dim")
+
+
+def _show_steps(console: Console, steps: dict[str, str]) -> None:
+    from rich.columns import Columns
+
+    cells = [
+        Text.assemble(f"{name:<15}", (verdict, COLOURS.get(verdict, "bold red")))
+        for name, verdict in steps.items()
+    ]
+    console.print(
+        Padding(Columns(cells, padding=(0, 3), column_first=True), (1, 0, 1, 4), expand=False)
+    )
+    if "follows" in steps.values():
+        indented(console, "A step that follows correctly from a wrong one keeps its marks.", "dim")
+
+
+def standing(results: Sequence[Result]) -> str:
+    earned = number(sum(result.score or 0 for result in results))
+    total = number(sum(result.max_score for result in results))
+    if earned == "0":
+        return f"Public checks: 0 of {total} points. All {total} hidden points are still to be decided."
+    return (
+        f"Public checks: {earned} of {total} points. Your mark comes from hidden checks of the "
+        f"same kinds, so those {earned} hidden points are still to be decided."
+    )
+
+
+def show_progress(console: Console, results: Sequence[Result]) -> None:
+    """One line for each assignment, then the exercise to work on next."""
+    width = max(len(result.assignment) for result in results)
+    for result in results:
+        marks = Text()
+        for exercise in result.exercises:
+            sign = {"passed": "#", "not_started": "."}.get(exercise.status, "x")
+            marks.append(sign, COLOURS.get(exercise.status, "bold red"))
+        marks = marks or Text("no file" if result.status == "missing" else result.status, "dim")
+        marks.pad_right(12 - len(marks))
+        points = f"{number(result.score or 0):>5}/{number(result.max_score)}"
+        console.print(Text.assemble(f"{result.assignment:<{width}}  ", marks, points))
+    console.print(Text("# passed   x not yet right   . not started\n", "dim"))
+    console.print(standing(results))
+    if upcoming := next_exercise(results):
+        result, exercise = upcoming
+        console.print(f"\nNext: {exercise.name}, in {plain_text(result.file)}")
+        if exercise.status != "not_started":
+            show_exercise(console, exercise)
+        console.print(
+            f"Run `grader check {result.assignment}` as you go, and `grader hint` if stuck."
+        )
+    for result in results:
+        if result.status in ("unreadable", "ambiguous"):
+            console.print(Text(plain_text(result.message), "red"))
+
+
+def next_exercise(results: Sequence[Result]) -> tuple[Result, ExerciseResult] | None:
+    """The first one that has been started and fails, else the first one still to do."""
+    unfinished = [(r, e) for r in results for e in r.exercises if e.status != "passed"]
+    return min(unfinished, key=lambda pair: pair[1].status == "not_started", default=None)

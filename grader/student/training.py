@@ -1,0 +1,164 @@
+"""The long training run, with the student's backward pass and, to compare, with autograd."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from grader.checks.evidence import Evidence, Fault
+from grader.checks.running import Session
+from grader.errors import GraderError
+from grader.grading import Graded
+from grader.reports.console import make_console, progress_bar
+from grader.reports.terminal import show_exercise
+from grader.sandbox import wire
+from grader.sandbox.harnesses import batches
+from grader.sandbox.worker import Launcher
+from grader.suites.language_model import Corpus, mean_loss, run_inputs
+from grader.text import plain_text
+
+Params = dict[str, np.ndarray]
+PIECES = 50  # the run stops this often, to move the progress bar and the curve
+CURVE_ROWS = 2048
+
+
+@dataclass
+class Outcome:
+    params: Params
+    seconds: float = 0.0
+    curve: list[tuple[int, float, float]] = field(default_factory=list)  # step, train, validation
+    train: float = 0.0
+    validation: float = 0.0
+
+
+class Run:
+    def __init__(self, evidence: Evidence, words: str | None, steps: int | None, seed: int) -> None:
+        self.evidence, self.model = evidence, evidence.exercise.model
+        self.corpus = Corpus(self.model["words"] if words is None else words, self.model["context"])
+        self.steps, self.seed = steps or self.model["steps"], seed
+        params = self._support("initial")(np.random.default_rng(seed), len(self.corpus.symbols))
+        self.inputs = run_inputs(self.model, params, self.corpus.train, seed, self.steps)
+
+    def _support(self, role: str) -> Any:
+        return getattr(self.evidence.suite.support, self.model[role])
+
+    def by_hand(self, launcher: Launcher, tensors: bool, advance: Callable[[int], None]) -> Outcome:
+        exercise, short = self.evidence.exercise, self.evidence.exercise.cases[0]
+
+        def piece(params: Params, start: int, stop: int) -> Params:
+            inputs = {**self.inputs, "params": params, "start": start, "stops": [stop]}
+            # The allowance grows with the steps, and with the model for a bigger alphabet.
+            growth = sum(p.size for p in params.values()) / sum(
+                p.size for p in short.inputs["params"].values()
+            )
+            seconds = short.seconds * growth * (stop - start) / short.inputs["stops"][-1]
+            description = f"steps {start + 1} to {stop}"
+            case = replace(
+                short, role="long", inputs=inputs, seconds=seconds, description=description
+            )
+            reply = session.call(self.evidence, case, wire.encode(exercise.call(case)))
+            if not isinstance(reply, dict):
+                fault: Fault | None = reply or self.evidence.halt
+                raise GraderError(f"Training stopped. {fault and fault.message}")
+            return {name: history[0] for name, history in reply["value"].items()}
+
+        with contextlib.closing(Session(launcher, tensors)) as session:
+            return self._in_pieces(piece, advance)
+
+    def with_autograd(self, advance: Callable[[int], None]) -> Outcome:
+        import torch
+
+        torch.set_num_threads(1)
+        loss_of = self._support("autograd_loss")
+        schedule = [self.inputs[name] for name in ("x", "y", "seed", "batch", "rates")]
+
+        def piece(params: Params, start: int, stop: int) -> Params:
+            leaves = {
+                name: torch.tensor(value, requires_grad=True) for name, value in params.items()
+            }
+            for _, x, y, rate in batches(*schedule, start, stop):  # type: ignore[call-arg]
+                loss_of(leaves, torch.from_numpy(x), torch.from_numpy(y)).backward()
+                for leaf in leaves.values():
+                    leaf.data.add_(leaf.grad, alpha=-rate)
+                    leaf.grad = None
+            return {name: leaf.detach().numpy() for name, leaf in leaves.items()}
+
+        return self._in_pieces(piece, advance)
+
+    def _in_pieces(
+        self, piece: Callable[[Params, int, int], Params], advance: Callable[[int], None]
+    ) -> Outcome:
+        outcome, started, done = Outcome(self.inputs["params"]), time.monotonic(), 0
+        for stop in sorted({self.steps * part // PIECES for part in range(PIECES + 1)} - {0}):
+            outcome.params = piece(outcome.params, done, stop)
+            outcome.curve.append((stop, *self._losses(outcome.params, CURVE_ROWS)))
+            advance(stop - done)
+            done = stop
+        outcome.train, outcome.validation = self._losses(outcome.params, self.model["rows"])
+        outcome.seconds = time.monotonic() - started
+        return outcome
+
+    def _losses(self, params: Params, rows: int | None) -> tuple[float, float]:
+        predict = self._support("predictor")(params, self.corpus.train[0][:rows])
+        return mean_loss(predict, self.corpus.train, rows), mean_loss(
+            predict, self.corpus.validation, rows
+        )
+
+    def samples(self, params: Params, count: int = 12) -> list[str]:
+        predict = self._support("predictor")(params, self.corpus.train[0])
+        return self.corpus.sample(predict, count, self.seed)
+
+
+def train_and_report(
+    graded: Graded,
+    launcher: Launcher,
+    words: str | None,
+    steps: int | None,
+    seed: int,
+    autograd: bool,
+) -> bytes | None:
+    """Train, print the outcome and return the loss plot; or say why not, and return None."""
+    console, results = make_console(), {result.name: result for result in graded.result.exercises}
+    evidence = next(e for e in graded.evidence if e.exercise.kind == "training")
+    if results[evidence.exercise.name].status != "passed":
+        for name in (evidence.exercise.function, evidence.exercise.name):
+            show_exercise(console, results[name])
+        console.print(f"\nThe long run can start once {evidence.exercise.function} is right.")
+        return None
+
+    run = Run(evidence, words, steps, seed)
+    with progress_bar("Your backward pass", run.steps) as advance:
+        outcomes = {"by hand": run.by_hand(launcher, graded.tensors, advance)}
+    if autograd:
+        with progress_bar("loss.backward()", run.steps) as advance:
+            outcomes["autograd"] = run.with_autograd(advance)
+    for label, outcome in outcomes.items():
+        console.print(
+            f"{label:<9} train {outcome.train:.4f}   validation {outcome.validation:.4f}   "
+            f"{run.steps:,} steps in {outcome.seconds:.1f} s"
+        )
+    console.print("\nSampled:", plain_text(" ".join(run.samples(outcomes["by hand"].params))))
+    return _loss_plot(outcomes)
+
+
+def _loss_plot(outcomes: dict[str, Outcome]) -> bytes:
+    from grader.student.pictures import draw
+
+    def paint(figure: Any) -> None:
+        axes = figure.subplots()
+        for (label, outcome), style in zip(outcomes.items(), ("-", "k:"), strict=False):
+            steps, train, validation = zip(*outcome.curve, strict=True)
+            axes.plot(steps, train, style, label=f"train, {label}")
+            axes.plot(steps, validation, style, label=f"validation, {label}")
+        axes.set(xlabel="step", ylabel="loss")
+        axes.legend()
+
+    return (
+        draw(
+            "loss", f"The loss during training, on {CURVE_ROWS:,} examples of each split.", paint
+        ).png
+        or b""
+    )

@@ -1,0 +1,61 @@
+"""A student's own files, and the public checks on them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.errors import GraderError, Unreadable
+from grader.loading.candidates import SubmittedFile
+from grader.sandbox.portable import PortableLauncher
+from grader.suites.library import open_library
+
+if TYPE_CHECKING:  # NumPy loads later, while the first worker is starting
+    from grader.grading import Graded
+    from grader.suites.model import Suite
+
+
+class Workspace:
+    def __init__(self, folder: Path, course: Path | None = None) -> None:
+        if not folder.exists():
+            raise GraderError(f"{folder} does not exist.")
+        self.folder, self.library = folder, open_library(course)
+        self.launcher = PortableLauncher(self.library.limits)
+        self._suites: dict[str, Suite] = {}
+
+    def __enter__(self) -> "Workspace":
+        self.launcher.prepare()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.launcher.close()
+
+    def suite(self, name: str) -> "Suite":
+        if name not in self._suites:
+            self._suites[name] = self.library.public(name)
+        return self._suites[name]
+
+    def in_order(self, name: str | None) -> list[str]:
+        """The one named assignment, or the whole course."""
+        names = self.library.select([name] if name else None)
+        return sorted(names, key=lambda name: self.suite(name).order)
+
+    def files(self) -> list[SubmittedFile]:
+        from grader.loading.folders import collect
+
+        try:
+            return collect(self.folder).files
+        except Unreadable as problem:
+            raise GraderError(f"{self.folder} cannot be checked. {problem}") from None
+
+    def check(self, name: str, files: Sequence[SubmittedFile] | None = None) -> "Graded":
+        from grader.grading import grade
+
+        files = self.files() if files is None else files
+        return grade([self.suite(name)], files, self.library.all_names, self.launcher)
+
+    def check_present(self, name: str) -> "Graded":
+        """Like `check`, where nothing can be done without a readable file."""
+        graded = self.check(name)
+        if graded.result.status != "graded":
+            raise GraderError(f"In {self.folder.resolve()}: {graded.result.message}")
+        return graded

@@ -1,0 +1,47 @@
+"""One pytest item for each check."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from grader.checks.evidence import Evidence, Fault
+from grader.checks.marking import mark
+from grader.results import Result
+from grader.student.workspace import Workspace
+from grader.suites.model import Suite
+
+
+def as_test(suite: Suite, grade: Callable[[], Result]) -> Any:
+    """A test over a suite's checks. `grade` is called once, by the first item that runs."""
+    graded = cache(grade)
+    unrun = [Evidence(suite, e, halt=Fault("not_started", "")) for e in suite.exercises]
+    pairs = [(evidence.exercise.name, check.name) for evidence in unrun for check in mark(evidence)]
+
+    @pytest.mark.parametrize(("exercise", "check"), pairs)
+    def test(exercise: str, check: str) -> None:
+        result = graded()
+        if result.status != "graded" and check == "runs":
+            pytest.fail(result.message, pytrace=False)
+        if result.status != "graded":
+            pytest.skip(result.message)
+        (entry,) = [entry for entry in result.exercises if entry.name == exercise]
+        found = next((one for one in entry.checks if one.name == check), None)
+        if found is None or found.status == "skipped":
+            pytest.skip("waits for an earlier check")
+        if found.status == "failed":
+            first = next(one for one in entry.checks if one.status == "failed")
+            lines = (
+                [entry.message, str(entry.location or "")] if found is first else [found.message]
+            )
+            pytest.fail("\n".join(lines).strip(), pytrace=False)
+
+    return test
+
+
+def public_checks(name: str, test_file: str) -> Any:
+    """The test for an assignment whose answer lies beside `test_file`."""
+    workspace = Workspace(Path(test_file).parent)
+    return as_test(workspace.suite(name), lambda: workspace.check(name).result)

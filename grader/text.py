@@ -1,0 +1,37 @@
+"""Text that users typed or that their code produced."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from grader.errors import GraderError
+
+NOT_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def plain_text(text: Any, limit: int | None = None) -> str:
+    """Without the control characters that terminals and XML act on."""
+    return NOT_TEXT.sub("?", text[:limit]) if isinstance(text, str) else ""
+
+
+def squashed(text: str) -> str:
+    """For comparing names, whatever their case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", text.lower())
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def known_name(name: str, names: Iterable[str], kind: str = "assignment") -> str:
+    """The name as the course spells it. A file name such as `MyTask.py` will do."""
+    spellings = {squashed(known): known for known in names}
+    if (typed := squashed(Path(name).stem)) in spellings:
+        return spellings[typed]
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(typed, spellings, n=1)
+    choices = f"Choose from: {', '.join(spellings.values()) or 'none'}."
+    advice = f"Did you mean {spellings[nearest[0]]}?" if nearest else choices
+    raise GraderError(f"There is no {kind} called {name}. {advice}")
