@@ -214,6 +214,7 @@ assignment = Assignment(
             IN_TERM,
             IN_S,
             IN_TERM | IN_S,
+            combines=True,
         ),
         Mistake(
             "frozen_statistics",
@@ -226,6 +227,7 @@ assignment = Assignment(
             "The path through the mean is missing. Nudge one row of x: what happens to the batch's "
             "mean, and so to every other row's output?",
             NO_MEAN,
+            combines=True,
         ),
         Mistake(
             "no_variance_term",
@@ -233,6 +235,7 @@ assignment = Assignment(
             "what happens to the "
             "batch's spread, and so to every row's output?",
             NO_VARIANCE,
+            combines=True,
         ),
         Mistake(
             "gamma_forgotten",
@@ -242,6 +245,7 @@ assignment = Assignment(
             {"via_mean = -scale": "via_mean = -1 / s"},
             {"via_var = -scale": "via_var = -1 / s"},
             {"via_mean = -scale": "via_mean = -1 / s", "via_var = -scale": "via_var = -1 / s"},
+            combines=True,
         ),
         Mistake(
             "feature_axis",
@@ -266,6 +270,7 @@ assignment = Assignment(
             {"gamma / s": "gamma / np.sqrt(s**2 - eps)"},
             {"(axis=0)) / s, s": "(axis=0)) / np.sqrt(s**2 - eps), s"},
             {"via_var = -": "via_var = -(s**2) / (s**2 - eps) * "},
+            combines=True,
         ),
         Mistake(
             "eps_outside_root",

@@ -176,9 +176,7 @@ assignment = Assignment(
             "A variance is used where a standard deviation belongs.",
             {"math.sqrt(gain / fan)": "gain / fan"},
             {"normal(0, std,": "normal(0, std**2,"},
-            {
-                "math.sqrt(3) * he_std(shape, mode, negative_slope)": "3 * he_std(shape, mode, negative_slope) ** 2"
-            },
+            {"uniform(-bound, bound,": "uniform(-(bound**2), bound**2,"},
             {"math.sqrt(2 * n_layers)": "(2 * n_layers)"},
         ),
         Mistake(

@@ -159,6 +159,7 @@ IN_ROW_TERM = {
 }
 MEAN_OVER_BATCH = {"u.mean(axis=-1,": "u.mean(axis=0,"}
 SUM_OVER_BATCH = {"xhat).sum(axis=-1, keepdims=True) / d": "xhat).mean(axis=0, keepdims=True)"}
+UNSCALED_OVER_BATCH = {"xhat).sum(axis=-1, keepdims=True) / d": "xhat * s).mean(axis=0) / s"}
 STATISTICS_OVER_BATCH = {
     "x.mean(axis=-1,": "x.mean(axis=0,",
     "**2).sum(axis=-1, keepdims=True) / d": "**2).mean(axis=0, keepdims=True)",
@@ -230,6 +231,7 @@ assignment = Assignment(
             "The path through the mean is missing. Nudge one entry of x: what happens to the "
             "row's mean, and so to every other entry of xhat?",
             {"direct + via_mean + via_var": "direct + via_var"},
+            combines=True,
         ),
         Mistake(
             "no_variance_term",
@@ -237,12 +239,14 @@ assignment = Assignment(
             "what happens to the "
             "row's spread, and so to every entry of xhat?",
             {" + via_var": ""},
+            combines=True,
         ),
         Mistake(
             "gamma_forgotten",
             "This is dx for gamma = 1. dy is the gradient of the output, and there is one step "
             "between xhat and the output.",
             {"u = dy * gamma": "u = dy"},
+            combines=True,
         ),
         Mistake(
             "gamma_outside_sums",
@@ -251,6 +255,7 @@ assignment = Assignment(
             {"u = dy * gamma": "u = dy", "return dx, (dy": "return gamma * dx, (dy"},
             {"-u.mean(": "-gamma * dy.mean("},
             {"-xhat * (u * xhat)": "-gamma * xhat * (dy * xhat)"},
+            combines=True,
         ),
         Mistake(
             "batch_axis",
@@ -259,6 +264,8 @@ assignment = Assignment(
             MEAN_OVER_BATCH | SUM_OVER_BATCH,
             MEAN_OVER_BATCH,
             SUM_OVER_BATCH,
+            UNSCALED_OVER_BATCH,
+            UNSCALED_OVER_BATCH | MEAN_OVER_BATCH,
             STATISTICS_OVER_BATCH,
             STATISTICS_OVER_BATCH | MEAN_OVER_BATCH | SUM_OVER_BATCH,
             {
@@ -277,6 +284,7 @@ assignment = Assignment(
                 "xhat = x / s": "xhat = x / np.sqrt(s**2 - eps)",
             },
             {"via_var = -": "via_var = -(s**2) / (s**2 - eps) * "},
+            combines=True,
         ),
         Mistake(
             "eps_outside_root",
@@ -290,6 +298,7 @@ assignment = Assignment(
             IN_TERM | IN_ROW_TERM | IN_S,
             IN_TERM | IN_ROW_TERM,
             IN_S,
+            combines=True,
         ),
         Mistake(
             "rms_centred",

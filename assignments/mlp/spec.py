@@ -165,6 +165,7 @@ def bias_before_batchnorm(b1: Array, W1: Array) -> tuple[Array, float]:
 
 STEPS = """logprobs probs counts_sum_inv counts_sum counts norm_logits logit_maxes logits h W2 b2
 hpreact bngain bnbias bnraw bnvar_inv bnvar bndiff2 bndiff bnmeani hprebn embcat W1 b1 emb C"""
+LOOKUP = "dC = one_hot.take(x.ravel(), axis=0).T @ demb"
 
 assignment = Assignment(
     title="A character model, trained by hand",
@@ -233,16 +234,16 @@ assignment = Assignment(
             "many times did the forward pass read that row of C?",
             {
                 'np.add.at(d["C"], x, d["emb"])': 'd["C"][x] += d["emb"]',
-                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": 'dC = 0 * params["C"]\n    dC[x.ravel()] = demb',
+                LOOKUP: 'dC = 0 * params["C"]\n    dC[x.ravel()] = demb',
             },
             {
-                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": (
+                LOOKUP: (
                     'dC = 0 * params["C"]\n    for row, g in zip(x, demb.reshape(*x.shape, -1)): '
                     "dC[row] += g"
                 )
             },
             {
-                "dC = one_hot.take(x.ravel(), axis=0).T @ demb": (
+                LOOKUP: (
                     'dC = 0 * params["C"]\n    for column, g in zip(x.T, demb.reshape(*x.shape, '
                     "-1).swapaxes(0, 1)): dC[column] += g"
                 )

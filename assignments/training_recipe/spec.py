@@ -41,7 +41,7 @@ def every_step(answer: Answer, settings: Inputs) -> list[float]:
 def several_steps(
     answer: Answer, params: list[Array], batches: list[Any], spoilt: list[int], config: Inputs
 ) -> Array:
-    """Each step's displacement. The batches in `spoilt` overflow, to infinity and to NaN in turn."""
+    """Each step's displacement. The batches in `spoilt` overflow: to infinity, then to NaN."""
     moves, state = [], dict[str, Any]()
     for number, grads in enumerate(batches):
         if number in spoilt:
@@ -476,9 +476,7 @@ assignment = Assignment(
         Mistake(
             "norms_added",
             "The arrays' norms are added. What adds up when vectors are joined end to end?",
-            {
-                "math.sqrt(sum((grad**2).sum() for grad in grads))": "sum(np.linalg.norm(grad) for grad in grads)"
-            },
+            {"math.sqrt(sum((grad**2).sum()": "(sum(np.linalg.norm(grad)"},
         ),
         Mistake(
             "warmup_off_by_one",

@@ -134,7 +134,8 @@ def _gradescope(root: Node, children: dict[str, Node]) -> Layout | None:
 
 
 def _nbgrader(root: Node, children: dict[str, Node]) -> Layout | None:
-    if "submitted" in children and {"source", "release", "nbgrader_config.py"} & set(children):
+    in_course = len(children) == 1 or {"source", "release", "nbgrader_config.py"} & set(children)
+    if "submitted" in children and in_course:
         root = children["submitted"]
         children = root.children()
     if root.name != "submitted":

@@ -39,8 +39,6 @@ def run(arguments: Namespace) -> int:
             mark = (
                 row.status if row.score is None else f"{number(row.score)}/{number(row.max_score)}"
             )
-            print(
-                f"{row.student:<20} {row.assignment:<11} {mark:>10}  {' '.join(row.diagnoses)}".rstrip()
-            )
+            print(f"{row.student:<20} {row.assignment:<11} {mark:>10} ", *row.diagnoses)
     print(f"\nOpen {(arguments.out / 'index.html').resolve().as_uri()}")
     return 0

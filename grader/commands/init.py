@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
     files |= {
         "course.toml": template("course/course.toml", first=first),
         "roster.csv": b"student,name,repository\n",
-        "requirements.txt": f"./{KIT}\ntorch  # for answers with tensors, and for `grader verify`\n".encode(),
+        "requirements.txt": f"./{KIT}\ntorch  # for tensor answers and for verify\n".encode(),
         ".gitignore": b"__pycache__/\n.grader/\n.lock\n.venv/\n",
         ".github/workflows/grade.yml": template("course/grade.yml"),
     }

@@ -47,12 +47,19 @@ class Mistake:
 
     With `exposed_by`, it is also named when that case is the first to fail, whatever the values.
     That suits overflow and the like, where no two wrong answers return the same numbers.
+    Any two mistakes with `combines` are also recognised when they are made together.
     """
 
     def __init__(
-        self, id: str, message: str, *forms: Edit, exposed_by: Sequence[CaseMaker] = ()
+        self,
+        id: str,
+        message: str,
+        *forms: Edit,
+        exposed_by: Sequence[CaseMaker] = (),
+        combines: bool = False,
     ) -> None:
-        self.id, self.message, self.forms, self.exposed_by = id, message, forms, exposed_by
+        self.id, self.message, self.forms = id, message, forms
+        self.exposed_by, self.combines = exposed_by, combines
 
 
 @dataclass

@@ -71,11 +71,9 @@ def _show_steps(console: Console, steps: dict[str, str]) -> None:
 def standing(results: Sequence[Result]) -> str:
     earned = number(sum(result.score or 0 for result in results))
     total = number(sum(result.max_score for result in results))
-    if earned == "0":
-        return f"Public checks: 0 of {total} points. All {total} hidden points are still to be decided."
     return (
         f"Public checks: {earned} of {total} points. Your mark comes from hidden checks of the "
-        f"same kinds, so those {earned} hidden points are still to be decided."
+        f"same kinds: {total} hidden points are still to be decided."
     )
 
 

@@ -35,6 +35,9 @@ WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # Not F_SETOWN, which would send signals, nor locks and leases, which would block others.
 FCNTL_COMMANDS = (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC)
 
+# PyTorch imports these only when an operation first needs them.
+TORCH_NEEDS = ["sympy", "mpmath", "networkx", "torchgen", "functorch", "opt_einsum"]
+
 
 class Confinement:
     """`method` keeps files private: "landlock", or "user" to become nobody and rely on modes."""
@@ -99,7 +102,7 @@ def _readable(libraries: list[str]) -> Iterator[Path]:
     for entry in Path(sysconfig.get_path("stdlib")).iterdir():
         if entry.name not in ("site-packages", "dist-packages") and not entry.is_symlink():
             yield entry
-    for name in libraries:
+    for name in libraries + TORCH_NEEDS * ("torch" in libraries):
         if (spec := importlib.util.find_spec(name)) and spec.origin:
             location = Path((spec.submodule_search_locations or [spec.origin])[0])
             yield location

@@ -83,6 +83,8 @@ def disable_autograd(found: list[Any]) -> None:
             refuse(found, "autograd")
 
     torch.autograd.Variable._execution_engine = Engine()
+    for name in ("grad", "grad_and_value", "vjp", "jvp", "jacrev", "jacfwd", "hessian"):
+        setattr(torch.func, name, lambda *_, **__: refuse(found, "autograd"))
     torch.optim.Optimizer.__init__ = lambda *_, **__: refuse(found, "routine")
 
 

@@ -5,7 +5,6 @@ forged message can do no more than a returned value could.
 """
 
 import json
-import math
 import struct
 from collections.abc import Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass
@@ -35,43 +34,50 @@ class Foreign:
 
 
 def encode(value: Any) -> bytes:
-    blocks: list[Any] = []
-    size = 0
+    packer = _Packer()
+    text = json.dumps(packer.plain(value, 0), separators=(",", ":")).encode()
+    text += b" " * (-len(text) % ALIGNMENT)
+    return b"".join([HEADER.pack(len(text), packer.size), text, *packer.blocks])
 
-    def plain(item: Any, depth: int) -> Any:
-        nonlocal size
-        if item is None or isinstance(item, bool | int | float | str):
+
+class _Packer:
+    """Turns a value into what JSON can hold, and sets its arrays' bytes aside."""
+
+    def __init__(self) -> None:
+        self.blocks: list[Any] = []
+        self.size = 0
+
+    def plain(self, item: Any, depth: int) -> Any:
+        if item is None or isinstance(item, (bool, int, float, str)):
             return item
-        if depth > limits.VALUE_DEPTH:
+        if (depth := depth + 1) > limits.VALUE_DEPTH:
             raise Malformed(f"a value nested more than {limits.VALUE_DEPTH} levels deep")
-        if isinstance(item, np.ndarray | np.generic):
-            if item.dtype.kind not in "fiub":
-                if item.dtype.kind in "OU":
-                    return plain(item.tolist(), depth + 1)
-                return {"foreign": f"array of {item.dtype}"}
-            array = _portable(item)
-            tag = {"array": [array.dtype.str, array.shape, size]}
-            padding = -array.nbytes % ALIGNMENT
-            blocks.extend([array.reshape(-1).data, bytes(padding)])
-            size += array.nbytes + padding
-            return tag
+        if isinstance(item, (np.ndarray, np.generic)):
+            return self._array(item, depth)
         if isinstance(item, tuple):
-            return {"tuple": [plain(entry, depth + 1) for entry in item]}
-        if isinstance(item, Mapping):
-            return {"dict": {str(key): plain(entry, depth + 1) for key, entry in item.items()}}
+            return {"tuple": [self.plain(entry, depth) for entry in item]}
+        if isinstance(item, (dict, Mapping)):
+            return {"dict": {str(key): self.plain(entry, depth) for key, entry in item.items()}}
+        if isinstance(item, (list, set, frozenset, KeysView, ValuesView)):
+            return [self.plain(entry, depth) for entry in item]
         if isinstance(item, Iterator):
-            item = list(islice(item, MOST_ITEMS))
-        if isinstance(item, list | set | frozenset | KeysView | ValuesView):
-            return [plain(entry, depth + 1) for entry in item]
+            return [self.plain(entry, depth) for entry in islice(item, MOST_ITEMS)]
         if isinstance(item, Real):
             return float(item)
         if type(item).__module__.startswith("torch") and hasattr(item, "detach"):
-            return plain(item.detach().numpy(), depth + 1)
+            return self._array(item.detach().numpy(), depth)
         return {"foreign": type(item).__name__}
 
-    text = json.dumps(plain(value, 0), separators=(",", ":")).encode()
-    text += b" " * (-len(text) % ALIGNMENT)
-    return b"".join([HEADER.pack(len(text), size), text, *blocks])
+    def _array(self, item: Any, depth: int) -> Any:
+        if item.dtype.kind in "OU":
+            return self.plain(item.tolist(), depth)
+        if item.dtype.kind not in "fiub":
+            return {"foreign": f"array of {item.dtype}"}
+        array, offset = _portable(item), self.size
+        padding = -array.nbytes % ALIGNMENT
+        self.blocks += [array.reshape(-1).data, bytes(padding)]
+        self.size += array.nbytes + padding
+        return {"array": [array.dtype.str, array.shape, offset]}
 
 
 def _portable(item: Any) -> np.ndarray:
@@ -93,37 +99,42 @@ def reply_size(header: bytes | bytearray) -> int:
 
 def decode(header: bytes | bytearray, body: bytes | bytearray) -> Any:
     """The value of a message. Its arrays are views of `body`."""
-    taken = 0
-
-    def build(item: Any, depth: int) -> Any:
-        nonlocal taken
-        if not isinstance(item, list | dict):
-            return item
-        if depth > limits.VALUE_DEPTH:
-            raise ValueError("nested too deeply")
-        if isinstance(item, list):
-            return [build(entry, depth + 1) for entry in item]
-        ((tag, content),) = item.items()
-        if tag == "array":
-            dtype, shape, offset = content
-            if len(shape) > 16 or any(type(n) is not int or n < 0 for n in shape):
-                raise ValueError("not a shape")
-            if offset < taken:  # shared bytes would let a small message stand for a huge value
-                raise ValueError("arrays overlap")
-            array = np.frombuffer(body, DTYPES[dtype], math.prod(shape), text_size + offset)
-            taken = offset + array.nbytes
-            return array.reshape(shape)
-        if tag == "tuple":
-            return tuple(build(entry, depth + 1) for entry in content)
-        if tag == "dict":
-            return {key: build(entry, depth + 1) for key, entry in content.items()}
-        return Foreign(str(content)[:40])
-
     try:
         text_size, _ = HEADER.unpack(header)
-        return build(json.loads(body[:text_size].decode()), 0)
+        return _Unpacker(body, text_size).build(json.loads(body[:text_size].decode()), 0)
     except Exception as error:  # whatever a hostile message provokes, it is only malformed
         raise Malformed("something that is not a value") from error
+
+
+class _Unpacker:
+    def __init__(self, body: bytes | bytearray, start: int) -> None:
+        self.body, self.start = body, start
+        self.taken = 0
+
+    def build(self, item: Any, depth: int) -> Any:
+        if not isinstance(item, (list, dict)):
+            return item
+        if (depth := depth + 1) > limits.VALUE_DEPTH:
+            raise ValueError("nested too deeply")
+        if isinstance(item, list):
+            return [self.build(entry, depth) for entry in item]
+        ((tag, content),) = item.items()
+        if tag == "array":
+            return self._array(*content)
+        if tag == "tuple":
+            return tuple([self.build(entry, depth) for entry in content])
+        if tag == "dict":
+            return {key: self.build(entry, depth) for key, entry in content.items()}
+        return Foreign(str(content)[:40])
+
+    def _array(self, dtype: str, shape: list[int], offset: int) -> np.ndarray:
+        if not isinstance(shape, list) or len(shape) > 16 or min(shape, default=0) < 0:
+            raise ValueError("not a shape")
+        if offset < self.taken:  # shared bytes would let a small message stand for a huge value
+            raise ValueError("arrays overlap")
+        array = np.ndarray(shape, DTYPES[dtype], self.body, self.start + offset)
+        self.taken = offset + array.nbytes
+        return array
 
 
 def loads(message: bytes) -> Any:

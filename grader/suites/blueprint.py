@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from grader.course import kinds
@@ -82,9 +82,10 @@ class Blueprint:
                 for right in self.right_versions:
                     if source := edit(right.source, form):
                         versions.append(Version(source, right.convention, (mistake.id,)))
-        if any(spec.terms for spec in self.assignment.exercises):
-            for one, other in combinations([m for m in self.mistakes if m.forms], 2):
-                if source := edit(self._apply(one.id, one.forms[0]), other.forms[0]):
+        for one, other in combinations([m for m in self.mistakes if m.combines], 2):
+            for first, second in product(one.forms, other.forms):
+                forwards = edit(self._apply(one.id, first), second)
+                if source := forwards or edit(self._apply(other.id, second), first):
                     versions.append(Version(source, STANDARD, (one.id, other.id)))
         return {f"{'+'.join(v.ids)}#{number}": v for number, v in enumerate(versions)}
 

@@ -111,7 +111,7 @@ class _Builder:
         seen = {_behaviour(version, self.exercise.function) for version in rights.values()}
         for key, version in self.blueprint.wrong_versions.items():
             behaviour = _behaviour(version, self.exercise.function)
-            if behaviour in seen or (len(version.ids) > 1 and not self.spec.terms):
+            if behaviour in seen:
                 continue
             seen.add(behaviour)
             found = {case: self._targets(version, case) for case in cases}

@@ -1,0 +1,90 @@
+import contextlib
+import os
+from functools import cache
+
+import pytest
+from helpers import ROOT, grader, write
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["GRADER_SECRET"] = "the secret that the tests use"
+os.environ["COLUMNS"] = "200"
+for variable in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"):  # tests set these themselves
+    os.environ.pop(variable, None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """One cache of suites for all test processes, apart from the user's."""
+    base = tmp_path_factory.getbasetemp()
+    os.environ.setdefault("PIP_CACHE_DIR", os.path.expanduser("~/.cache/pip"))
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ["XDG_CACHE_HOME"] = str(shared / "cache")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+class Kit:
+    """Grades in this process, as `grade` does or as `check` does, with a short time limit."""
+
+    def __init__(self, home):
+        from grader.course.catalog import Course
+        from grader.limits import Limits
+        from grader.sandbox.isolation import isolated_launcher
+        from grader.sandbox.portable import PortableLauncher
+        from grader.suites.library import CourseLibrary
+
+        self.course = Course(ROOT, home)
+        library, limits = CourseLibrary(self.course), Limits(seconds=1.0)
+        self.public, self.hidden = cache(library.public), cache(library.hidden)
+        self.sandbox, self.portable = isolated_launcher(limits), PortableLauncher(limits)
+
+    def run(self, files, name, suites, launcher):
+        from grader.grading import grade
+        from grader.loading.candidates import SubmittedFile
+
+        files = files if isinstance(files, dict) else {f"{name}.py": files}
+        submitted = [
+            SubmittedFile(path, data.encode() if isinstance(data, str) else data)
+            for path, data in files.items()
+        ]
+        return grade(suites, submitted, self.course.all_names, launcher).result
+
+    def grade(self, files, name="layernorm"):
+        return self.run(files, name, [self.public(name), self.hidden(name)], self.sandbox)
+
+    def check(self, files, name="layernorm"):
+        return self.run(files, name, [self.public(name)], self.portable)
+
+    def close(self):
+        self.sandbox.close()
+
+
+@pytest.fixture(scope="session")
+def kit(own_cache, tmp_path_factory):
+    with contextlib.closing(Kit(tmp_path_factory.mktemp("home"))) as kit:
+        yield kit
+
+
+@pytest.fixture(params=["grade", "check"])
+def mark(request, kit):
+    """Both commands must give the same verdict."""
+    return getattr(kit, request.param)
+
+
+@pytest.fixture
+def grade_class(tmp_path):
+    """Write files into class/, run `grader grade` into out/, and return what it printed."""
+
+    def grade(files=None, *arguments, source="class", **options):
+        write(tmp_path / "class", files or {})
+        return grader("grade", source, "--out", "out", *arguments, **options)
+
+    return grade
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"

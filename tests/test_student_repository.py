@@ -1,0 +1,369 @@
+"""A released repository, cloned into a new environment that has nothing of the instructor's."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+import yaml
+from helpers import (
+    NAMES,
+    NO_MEAN_TERM,
+    RIGHT,
+    ROOT,
+    commit_all,
+    contents,
+    edited,
+    git,
+    grader,
+    line_of,
+    marks,
+    new_environment,
+    on_path,
+    pip_install,
+    run,
+    solution,
+    starting_with,
+    write,
+)
+from junitparser import JUnitXml
+from nbclient import NotebookClient
+
+from grader.publishing.notebooks import _functions
+
+pytestmark = pytest.mark.xdist_group("student")
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory, own_cache):
+    folder = tmp_path_factory.mktemp("released") / "course"
+    grader("release", folder, cwd=folder.parent)
+    commit_all(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def installed(released):
+    """A clone, set up as its README says. STUDENT_PYTHON picks another interpreter."""
+    git(released.parent, "clone", "--quiet", released, "clone")
+    bin_folder = new_environment(
+        released.parent / "venv", os.environ.get("STUDENT_PYTHON", sys.executable)
+    )
+    pip_install(bin_folder, "-r", "requirements.txt", "ipykernel", cwd=released.parent / "clone")
+    return released.parent / "clone", bin_folder
+
+
+@pytest.fixture
+def clone(installed):
+    git(installed[0], "checkout", "--quiet", ".")
+    git(installed[0], "clean", "--quiet", "-fd")
+    return installed[0]
+
+
+@pytest.fixture
+def student(installed, clone):
+    def command(name, *arguments, env=None, **options):
+        environment = {**on_path(installed[1]), "GRADER_SECRET": "", **(env or {})}
+        return run(name, *arguments, **{"cwd": clone, "env": environment, **options})
+
+    return command
+
+
+def test_stubs_fail_and_answers_pass(student, clone):
+    student("python", "-c", "import torch", status=1)
+    printed = student("grader", "check", status=1)
+    assert "Next: cross_entropy, in softmax_ce.py" in printed and "158 hidden points" in printed
+    assert "56 failed" in student("pytest", "-q", status=1)
+    assert "grade " not in student("grader", "--help")
+
+    write(clone, {"layernorm.py": NO_MEAN_TERM})
+    assert "[no_mean_term]" in student("grader", "check", "LayerNorm.py", status=1)
+    printed = student("pytest", "-v", "-k", "layernorm_backward", status=1)
+    assert "test_layernorm[layernorm_backward-values_dx] FAILED" in printed
+    assert "values_dgamma] PASSED" in printed and "path through the mean" in printed
+    assert "Traceback" not in printed and "items.py" not in printed.partition("FAILURES")[2]
+    case = student("grader", "check", "layernorm", "--explain", "layernorm_backward", status=1)
+    student(
+        "python",
+        "-c",
+        f"{case}\nfrom layernorm import *\nassert np.allclose(layernorm_backward(dy, x, gamma, "
+        "eps)[0], your_dx, atol=1e-4)",
+    )
+
+    write(clone, {f"{name}.py": solution(name) for name in NAMES})
+    assert "158 of 158" in student("grader", "check")
+    assert "skipped" not in student("pytest", "-q")
+    assert "validation" in student("grader", "train", "--steps", "100")
+    assert "batchnorm-three_terms.png" in student("grader", "plot", "batchnorm")
+
+
+def test_hints_come_one_at_a_time(student, clone):
+    write(clone, {"layernorm.py": NO_MEAN_TERM})
+    for count in (1, 2, 3, 3):
+        printed = student("grader", "hint")
+        assert printed.startswith("layernorm_backward") and printed.count("Hint ") == count
+    assert student("grader", "hint", "adam", "adam_step").count("Hint ") == 1
+
+
+def test_watch_checks_again_on_save(installed, clone, tmp_path):
+    log = tmp_path / "log"
+
+    def wait_for(text):
+        deadline = time.monotonic() + 60
+        while text not in log.read_text():
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.05)
+
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [installed[1] / "grader", "check", "layernorm", "--watch"], cwd=clone, stdout=output
+        )
+    try:
+        wait_for("Watching")
+        write(clone, {"layernorm.py": RIGHT})
+        wait_for("10 of 10")
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def execute(installed, clone, tmp_path, monkeypatch):
+    spec = {
+        "argv": [str(installed[1] / "python"), "-m", "ipykernel", "-f", "{connection_file}"],
+        "display_name": "Student",
+        "language": "python",
+    }
+    write(tmp_path, {"kernels/student/kernel.json": json.dumps(spec)})
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+
+    def run_notebook(name, source=None, before=""):
+        book = nbformat.read(clone / "notebooks" / f"{name}.ipynb", 4)
+        nbformat.validate(book)
+        source = source or ""
+        for cell in book.cells:
+            if "# YOUR CODE HERE" in cell.source and source:
+                cell.source = _functions(source)[cell.source[4:].partition("(")[0]]
+            cell.source = cell.source.replace(f'train("{name}")', f'train("{name}", steps=50)')
+        helpers = [
+            text for n, text in _functions(source).items() if f"def {n}(" not in json.dumps(book)
+        ]
+        given = next(n for n, cell in enumerate(book.cells) if cell.source.startswith('"""'))
+        book.cells.insert(given + 1, nbformat.v4.new_code_cell("\n\n".join(helpers)))
+        book.cells.insert(0, nbformat.v4.new_code_cell(before))
+        NotebookClient(
+            book, kernel_name="student", resources={"metadata": {"path": clone / "notebooks"}}
+        ).execute()
+        return book, [output for cell in book.cells for output in cell.get("outputs", [])]
+
+    return run_notebook
+
+
+def shown(outputs, kind):
+    return [output.data[kind] for output in outputs if kind in output.get("data", {})]
+
+
+def test_a_notebook_checks_its_live_functions(execute, student, clone):
+    _, outputs = execute("layernorm")
+    assert ["not started" in html for html in shown(outputs, "text/html")] == [True] * 3
+    book, outputs = execute("layernorm", NO_MEAN_TERM)
+    assert "path through the mean" in shown(outputs, "text/html")[0]
+    assert len(shown(outputs, "image/png")) == 2
+    nbformat.write(book, clone / "notebooks/layernorm.ipynb")
+    assert "[no_mean_term]" in student("grader", "check", "layernorm", status=1)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_notebook_passes_with_answers(execute, kit, name):
+    _, outputs = execute(name, solution(name))
+    verdicts = [text for text in shown(outputs, "text/plain") if "Image" not in text]
+    assert [": passed" in text for text in verdicts] == [True] * len(kit.public(name).exercises)
+    assert len(shown(outputs, "image/png")) >= max(1, len(kit.public(name).pictures))
+    assert "Not yet" not in json.dumps(outputs)
+
+
+def steps_of(folder):
+    workflow = yaml.safe_load((folder / ".github/workflows/checks.yml").read_text())
+    return [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step]
+
+
+def test_the_workflows_own_steps_on_each_push(released, tmp_path):
+    git(tmp_path, "clone", "--quiet", "--bare", released, "remote.git")
+    git(tmp_path, "clone", "--quiet", "remote.git", "work")
+    run(sys.executable, "-m", "venv", "runner")
+    summary, checkout = tmp_path / "summary.md", tmp_path / "checkout"
+    env = {
+        **on_path(tmp_path / "runner/bin"),
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_STEP_SUMMARY": str(summary),
+    }
+
+    def push(files, status):
+        commit_all(write(tmp_path / "work", files))
+        git(tmp_path / "work", "push", "--quiet")
+        shutil.rmtree(checkout, ignore_errors=True)
+        git(tmp_path, "clone", "--quiet", "remote.git", checkout)
+        summary.write_text("")
+        return run(
+            "bash", "-e", "-c", "\n".join(steps_of(checkout)), cwd=checkout, env=env, status=status
+        )
+
+    assert "::error" not in push({"layernorm.py": RIGHT}, status=0)
+    assert "| layernorm | `layernorm_backward` | passed | 5 / 5 |" in summary.read_text()
+    assert "| adam | | not started | 0 / 10 |" in summary.read_text()
+
+    hostile = starting_with(
+        "import os\nprint('::error::forged', 'GITHUB_STEP_SUMMARY' in os.environ)\n"
+        "raise ValueError('\\n::add-mask::x\\r::error::y ##[error]z\\n```\\n<img> \\x1b[31m')"
+    )
+    lines = push({"layernorm.py": hostile}, status=1).splitlines()
+    end = lines.index(f"::{lines[0].removeprefix('::stop-commands::')}::")
+    assert "::error::forged False" in "\n".join(lines[:end])
+    (annotation,) = filter(None, lines[end + 1 :])
+    assert annotation.startswith(
+        f"::error file=layernorm.py,title=layernorm_backward,line={line_of(hostile, 'raise Val')}::"
+    )
+    assert "##[" not in annotation and "````text" in summary.read_text()
+
+    gitlab = yaml.safe_load((checkout / ".gitlab-ci.yml").read_text())["check"]
+    env |= {"GITHUB_ACTIONS": "", "GITHUB_STEP_SUMMARY": ""}
+    run("bash", "-e", "-c", "\n".join(gitlab["script"]), cwd=checkout, env=env, status=1)
+    report = JUnitXml.fromfile(str(checkout / gitlab["artifacts"]["reports"]["junit"]))
+    cases = {(case.classname, case.name): case for suite in report for case in suite}
+    assert len(cases) == 56 and cases["adam", "adam_step"].is_skipped
+    assert cases["layernorm", "rmsnorm_backward"].is_passed
+    assert "ValueError" in cases["layernorm", "layernorm_backward"].result[0].text
+
+    env |= dict(
+        CLASSROOM="ml1",
+        ASSIGNMENT="hw",
+        OWNER="s01",
+        SUBMISSION_TAG="submit/x",
+        COMMIT_URL="https://example.test/c",
+        RELEASE_URL="https://example.test/r",
+    )
+    run("python", ".ci/classroom50/autograder.py", cwd=checkout, env=env)
+    result = json.loads((checkout / "result.json").read_text())
+    keys = (
+        "schema classroom assignment assignment_type owner submission commit release review "
+        "datetime score max-score tests"
+    )
+    assert set(result) == set(keys.split()) and all(result.values())
+    assert (result["score"], result["max-score"]) == (500, 15800)
+    assert {type(test["score"]) for test in result["tests"]} == {int}
+
+
+def test_the_workflows_pass_actionlint(released, tmp_path):
+    if not shutil.which("actionlint"):
+        assert not os.environ.get("CI"), "CI must have actionlint"
+        pytest.skip("actionlint is not on the PATH")
+    grader("init", "course")
+    workflows = [
+        w
+        for folder in (released, tmp_path / "course", ROOT)
+        for w in folder.glob(".github/workflows/*")
+    ]
+    assert len(workflows) == 3
+    assert run("actionlint", *workflows) == ""
+
+
+def test_a_student_repository_is_graded_and_exported_whole(released, tmp_path, out):
+    quick = [name for name in NAMES if name != "mlp"]  # its long run has a test of its own
+    git(tmp_path, "clone", "--quiet", released, "class/7")
+    write(tmp_path / "class/7", {f"{name}.py": solution(name) for name in quick})
+    grader("grade", "class", "--out", "out")
+    scores = marks(out)
+    assert (
+        len(scores) == 13 and scores["7", "mlp"] == "0" and sum(map(float, scores.values())) == 138
+    )
+
+    columns = ",".join(f"{name} ({n})" for n, name in enumerate(NAMES))
+    write(
+        tmp_path,
+        {
+            "canvas.csv": f"Student,ID,{columns}\nA,7\n",
+            "moodle.csv": "Identifier,Grade\nParticipant 7,\n",
+        },
+    )
+    assert "13 marks" in grader("export", "out", "canvas.csv")
+    for name in NAMES:
+        grader("export", "out", "moodle.csv", "--assignment", name)
+        assert (tmp_path / "moodle-filled.csv").read_text().split()[-1] == f"7,{scores['7', name]}"
+
+
+def test_releasing_again_adds_and_never_overwrites(tmp_path):
+    grader("release", "repo", "--assignment", "layernorm")
+    first = contents(tmp_path / "repo")
+    grader("release", "repo", "--assignment", "layernorm")
+    assert contents(tmp_path / "repo") == first and "adam.py" not in first
+
+    own = {
+        "layernorm.py": RIGHT,
+        "notebooks/layernorm.ipynb": "{}",
+        "README.md": "Mine",
+        "adam.py": "# early",
+    }
+    write(tmp_path / "repo", own)
+    for _ in range(2):
+        grader("release", "repo", "--assignment", "adam")
+        assert {name: (tmp_path / "repo" / name).read_text() for name in own} == own
+    assert (tmp_path / "repo/notebooks/adam.ipynb").exists()
+    assert "10 of 10" in grader("check", "layernorm", cwd=tmp_path / "repo")
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "what"),
+    [
+        (
+            "handout.md",
+            "## Invariants",
+            "via_mean = -u.mean(axis=-1, keepdims=True) / s",
+            "the solution to layernorm",
+        ),
+        (
+            "spec.py",
+            "Draw the graph beside",
+            "via_mean=-u.mean(axis=-1,keepdims=True)/s",
+            "the solution to layernorm",
+        ),
+        (
+            "handout.md",
+            "## Invariants",
+            "xhat = centred / np.sqrt(s**2 - eps)",
+            "the mistake eps_dropped",
+        ),
+        ("handout.md", "## Invariants", "the secret that the tests use", "the course secret"),
+    ],
+)
+def test_release_refuses_to_leak(tmp_path, path, old, new, what):
+    grader("init", "course")
+    file = tmp_path / "course/assignments/layernorm" / path
+    file.write_text(edited(file.read_text(), old, new))
+    assert what in grader(
+        "--course", "course", "release", "repo", "--assignment", "layernorm", status=2
+    )
+    assert not (tmp_path / "repo").exists()
+    assert "instructor's files" in grader("release", "course", status=2)
+
+
+def test_the_hidden_suite_through_pytest(tmp_path):
+    write(tmp_path, {"s01/layernorm.py": NO_MEAN_TERM, "s01/conftest.py": "open('ran', 'w')"})
+    printed = run(
+        sys.executable,
+        "-m",
+        "pytest",
+        "-v",
+        "--pyargs",
+        "grader.testing.hidden",
+        env={"GRADER_SUBMISSION": "s01"},
+        status=1,
+    )
+    assert (
+        "[layernorm_backward-values_dx] FAILED" in printed
+        and "[rmsnorm_backward-large] PASSED" in printed
+    )
+    assert "path through the mean" in printed and not (tmp_path / "ran").exists()
