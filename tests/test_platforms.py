@@ -173,7 +173,8 @@ def test_a_roster_of_repositories(grade_class, tmp_path, out):
     git(tmp_path, "init", "--quiet", "--bare", "empty")
     roster = (
         "Autumn class\n\nName;Student "
-        f"ID;Repo;Ref\nA;0042;a;\nB;b;file://{tmp_path}/b;final\nC;c;empty;\nD;d;--upload-pack=touch ran;\n"
+        f"ID;Repo;Ref\nA;0042;a;\nB;b;file://{tmp_path}/b;final\n"
+        "C;c;empty;\nD;d;--upload-pack=touch ran;\n"
     )
     write(tmp_path, {"roster.csv": roster.encode("utf-16"), "course.toml": DEADLINE})
 
@@ -190,7 +191,8 @@ def test_a_roster_of_repositories(grade_class, tmp_path, out):
     assert "from an earlier run" in grades(out)["b"]["review"]
 
 
-CANVAS_BOOK = """Student,ID,SIS User ID,SIS Login ID,Section,HW2: Layer Norm (5501),Quiz (5502),Final Score
+CANVAS_BOOK = """Student,ID,SIS User ID,SIS Login ID,Section,\
+HW2: Layer Norm (5501),Quiz (5502),Final Score
 ,,,,,Manual Posting,,
     Points Possible,,,,,20.00,5.00,(read only)
 "Étudiant, A",1042,S001,jd,A1,,4.50,90

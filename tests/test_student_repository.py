@@ -77,7 +77,7 @@ def test_stubs_fail_and_answers_pass(student, clone):
     student("python", "-c", "import torch", status=1)
     printed = student("grader", "check", status=1)
     assert "Next: cross_entropy, in softmax_ce.py" in printed and "158 hidden points" in printed
-    assert "56 failed" in student("pytest", "-q", status=1)
+    assert "58 failed" in student("pytest", "-q", status=1)
     assert "grade " not in student("grader", "--help")
 
     write(clone, {"layernorm.py": NO_MEAN_TERM})
@@ -234,7 +234,7 @@ def test_the_workflows_own_steps_on_each_push(released, tmp_path):
     run("bash", "-e", "-c", "\n".join(gitlab["script"]), cwd=checkout, env=env, status=1)
     report = JUnitXml.fromfile(str(checkout / gitlab["artifacts"]["reports"]["junit"]))
     cases = {(case.classname, case.name): case for suite in report for case in suite}
-    assert len(cases) == 56 and cases["adam", "adam_step"].is_skipped
+    assert len(cases) == 58 and cases["adam", "adam_step"].is_skipped
     assert cases["layernorm", "rmsnorm_backward"].is_passed
     assert "ValueError" in cases["layernorm", "layernorm_backward"].result[0].text
 

@@ -15,7 +15,7 @@ def make_console() -> "Console":
     from rich.console import Console
 
     # No markup: text that users wrote stays text.
-    return Console(markup=False, highlight=False, emoji=False)
+    return Console(markup=False, highlight=False, emoji=False, force_jupyter=False)
 
 
 @contextmanager
@@ -35,16 +35,16 @@ def commands_stopped() -> Iterator[None]:
 @contextmanager
 def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yields `advance(n)`. It draws without a thread, so the process can still fork safely."""
-    if not sys.stderr.isatty() and "ipykernel" not in sys.modules:
+    in_notebook = "ipykernel" in sys.modules  # it shows standard error as a warning
+    if not (in_notebook or sys.stderr.isatty()):
         yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    console = Console(stderr=not in_notebook, force_terminal=True, force_jupyter=False)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, transient=True
-    ) as progress:
+    with Progress(*columns, console=console, auto_refresh=False, transient=True) as progress:
         task, drawn = progress.add_task(description, total=total), 0.0
 
         def advance(amount: int) -> None:

@@ -1,0 +1,25 @@
+"""Prints the tables of docs/speed.md. Name parts to run only those."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import interfaces, throughput, training
+
+PARTS = {
+    "peers": throughput.against_peers,
+    "scale": throughput.at_scale,
+    "training": training.against_autograd,
+    "students": interfaces.for_students,
+    "instructors": interfaces.for_instructors,
+}
+
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(PARTS)}")
+for part in sys.argv[1:] or PARTS:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(GRADER_SECRET=os.urandom(16).hex(), XDG_CACHE_HOME=f"{scratch}/cache")
+        os.chdir(scratch)
+        PARTS[part](Path(scratch))
+        os.chdir(Path(scratch).parent)
