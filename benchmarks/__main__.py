@@ -17,6 +17,7 @@ PARTS = {
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(PARTS)}")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # NumPy has its bytecode, so let us have ours
 for part in sys.argv[1:] or PARTS:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(GRADER_SECRET=os.urandom(16).hex(), XDG_CACHE_HOME=f"{scratch}/cache")

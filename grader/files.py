@@ -10,7 +10,7 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "gb
 
 
 def decode(data: bytes) -> str:
-    """The text of a file that a user saved."""
+    """The text of a table, a word list or a course's file, in whatever encoding it was saved."""
     import chardet
 
     encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)

@@ -6,7 +6,7 @@ MB = 1024 * 1024
 
 FILE_BYTES = 128 * MB  # one submitted file, stored notebook output included
 CODE_CHARACTERS = 500_000  # the code in one file
-NOTEBOOK_VALUES = 5_000_000  # JSON values in one notebook, which bounds the memory to parse it
+NOTEBOOK_BRACKETS = 5_000_000  # each list or object takes 20 times its text to parse
 SUBMISSION_BYTES = 512 * MB  # one student's code files and archives, unpacked
 SUBMISSION_FILES = 20_000
 FOLDER_DEPTH = 32

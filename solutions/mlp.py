@@ -13,6 +13,8 @@ C: (V, E), W1: (T * E, H), b1, bngain, bnbias: (H,), W2: (H, V) and b2: (V,).
 x: (n, T) holds the contexts and y: (n,) the symbols that follow them.
 """
 
+import functools
+
 import numpy as np
 
 Array = np.ndarray
@@ -112,6 +114,20 @@ def backward_steps(params: Arrays, cache: Arrays, x: Array, y: Array) -> Arrays:
     ### END SOLUTION
 
 
+### BEGIN SOLUTION
+@functools.cache
+def constants(n: int, symbols: int, dtype: np.dtype) -> tuple[Array, Array, Array, Array]:
+    return (
+        np.arange(n),
+        np.eye(symbols, dtype=dtype),
+        np.ones(n, dtype),
+        np.ones((symbols, 1), dtype),
+    )
+
+
+### END SOLUTION
+
+
 def backward(params: Arrays, cache: Arrays, x: Array, y: Array) -> Arrays:
     """The gradient of the loss for each parameter, in a dict with the keys of params.
 
@@ -119,30 +135,32 @@ def backward(params: Arrays, cache: Arrays, x: Array, y: Array) -> Arrays:
     and BatchNorm each in one go.
     """
     ### BEGIN SOLUTION
+    # At this size NumPy's overhead is most of the cost. So constants are made once, sums are
+    # products with ones, `dot` stands for `@`, and the wide arrays are changed in place.
     n, h, bnraw, logits = len(x), cache["h"], cache["bnraw"], cache["logits"]
-    # At this size, `over_batch.dot(a)` sums the rows of a three times as fast as a.sum(axis=0).
-    over_batch = np.ones(n, h.dtype)
-    one_hot = np.eye(len(params["C"]), dtype=h.dtype)
+    rows, one_hot, over_batch, over_classes = constants(*logits.shape, h.dtype)
 
-    counts = np.exp(logits - logits.max(axis=1, keepdims=True))
-    dlogits = (counts / counts.sum(axis=1, keepdims=True) - one_hot.take(y, axis=0)) / n
-    dhpreact = dlogits @ params["W2"].T * (1 - h * h)
+    counts = np.exp(logits - logits[rows, logits.argmax(axis=1)][:, None])
+    dlogits = (counts / counts.dot(over_classes) - one_hot.take(y, axis=0)) / n
 
-    # BatchNorm's paths through the mean and the variance reuse the sums for its own parameters.
-    dbnbias, dbngain = over_batch.dot(dhpreact), over_batch.dot(dhpreact * bnraw)
-    dhprebn = dhpreact - dbnbias / n - bnraw * (dbngain / (n - 1))
-    dhprebn *= params["bngain"] * cache["bnvar_inv"]
+    dhidden = dlogits.dot(params["W2"].T)  # the gradient of h
+    dhidden *= 1 - h * h  # now of hpreact
+    dbnbias, dbngain = over_batch.dot(dhidden), over_batch.dot(dhidden * bnraw)
+    # BatchNorm's paths through the mean and the variance reuse those two sums.
+    dhidden -= dbnbias / n
+    dhidden -= bnraw * (dbngain / (n - 1))
+    dhidden *= params["bngain"] * cache["bnvar_inv"]  # now of hprebn
 
     # A lookup is a product with one-hot rows, so a symbol that is used twice gets both gradients.
-    demb = (dhprebn @ params["W1"].T).reshape(x.size, -1)
-    dC = one_hot.take(x.ravel(), axis=0).T @ demb
+    demb = dhidden.dot(params["W1"].T).reshape(x.size, -1)
+    dC = one_hot.take(x.ravel(), axis=0).T.dot(demb)
     return {
         "C": dC,
-        "W1": cache["embcat"].T @ dhprebn,
-        "b1": over_batch.dot(dhprebn),
+        "W1": cache["embcat"].T.dot(dhidden),
+        "b1": over_batch.dot(dhidden),
         "bngain": dbngain,
         "bnbias": dbnbias,
-        "W2": h.T @ dlogits,
+        "W2": h.T.dot(dlogits),
         "b2": over_batch.dot(dlogits),
     }
     ### END SOLUTION

@@ -9,21 +9,16 @@ import numpy as np
 Array = np.ndarray
 Config = dict[str, Any]
 
-HEALTHY: Config = dict(
-    lr=0.03,
-    momentum=0.8,
-    init_scale=1.0,
-    weight_decay=0.0,
-    loss_scale=256.0,
-    examples=160,
-    noise=0.3,
-)
+SETTINGS = ("lr", "momentum", "init_scale", "weight_decay", "loss_scale", "examples", "noise")
 SICK: dict[str, Config] = {
-    "nan": {**HEALTHY, "loss_scale": 2.0**22},
-    "divergence": {**HEALTHY, "lr": 0.9},
-    "flat": {**HEALTHY, "init_scale": 0.0},
-    "oscillation": {**HEALTHY, "momentum": 0.98},
-    "overfitting": {**HEALTHY, "examples": 16, "noise": 1.0},
+    symptom: dict(zip(SETTINGS, values, strict=True))
+    for symptom, values in {
+        "nan": (0.04, 0.7, 0.9, 0.0, 2.0**22, 200, 0.3),
+        "divergence": (0.9, 0.6, 1.2, 0.001, 2.0**4, 120, 0.3),
+        "flat": (0.02, 0.85, 0.0, 0.002, 2.0**10, 240, 0.3),
+        "oscillation": (0.03, 0.98, 1.0, 0.0, 2.0**8, 160, 0.3),
+        "overfitting": (0.03, 0.8, 1.0, 0.0, 2.0**6, 16, 1.0),
+    }.items()
 }
 
 

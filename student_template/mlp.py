@@ -13,6 +13,8 @@ C: (V, E), W1: (T * E, H), b1, bngain, bnbias: (H,), W2: (H, V) and b2: (V,).
 x: (n, T) holds the contexts and y: (n,) the symbols that follow them.
 """
 
+import functools
+
 import numpy as np
 
 Array = np.ndarray

@@ -287,6 +287,13 @@ def test_encodings_and_line_ends(mark, encoding, comment):
     assert mark(source.encode(encoding)).score == 10
 
 
+@pytest.mark.parametrize(
+    ("encoding", "one", "other"), [("cp1252", "écart", "ècart"), ("gbk", "均值", "方差")]
+)
+def test_names_in_an_old_code_page_stay_apart(mark, encoding, one, other):
+    assert mark(edited(RIGHT, "centred", one, "xhat", other).encode(encoding)).score == 10
+
+
 def test_greek_names_and_pasted_spaces(mark):
     assert (
         mark(
@@ -300,6 +307,11 @@ def test_accents_in_paths_and_a_console_that_is_not_utf8(tmp_path):
     write(tmp_path, {"élève 均/layernorm.py": starting_with("print('σ 均 ✓')")})
     printed = grader("check", "layernorm", "--dir", "élève 均", env={"PYTHONIOENCODING": "cp1252"})
     assert "10 of 10" in printed and "\\u03c3" in printed
+
+
+def test_thousands_of_statements_that_build_on_each_other(kit):
+    table = "\nT, total = [], 0\n" + "T.append(1)\ntotal += T[-1]\n" * 10_000
+    assert kit.grade(starting_with("assert total == len(T) == 10_000") + table).score == 10
 
 
 def test_partly_written_work_is_told_from_a_stub(mark):

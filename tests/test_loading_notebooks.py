@@ -100,7 +100,7 @@ def test_stored_output_is_ignored(mark):
         ('{"cells": [7]}', "not a Jupyter notebook"),
         ("[" * 100_000, "nested too deeply"),
         (notebook("x = 1\n" * 100_000), f"{limits.CODE_CHARACTERS:,} characters"),
-        ("[" + "0," * 6_000_000, "too much stored output"),
+        ("[" + "[]," * 6_000_000, "too much stored output"),
     ],
     ids=lambda value: str(value)[:20],
 )

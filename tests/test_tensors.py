@@ -13,6 +13,13 @@ def test_functions_receive_tensors_and_can_call_the_stubs_forward(mark):
     assert mark(stub("layernorm") + edited(TENSORS, START, check + START)).score == 10
 
 
+def test_default_float32_tensors_mix_with_the_float64_inputs(kit):
+    mixed = (
+        "    x = torch.zeros(len(x)).index_add_(0, torch.arange(len(x)), torch.eye(len(x)) @ x)\n"
+    )
+    assert kit.grade(edited(TENSORS, START, mixed + START)).score == 10
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_oracle_is_forbidden_as_an_answer(kit, name):
     source = (ROOT / "assignments" / name / "answers" / "pytorch.py").read_text()

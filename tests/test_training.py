@@ -15,12 +15,12 @@ from grader.suites.build import build_suite
 
 TABLE = {
     "bessel": ("dbngain / (n - 1)", "dbngain / n"),
-    "no_variance_term": (" - bnraw * (dbngain / (n - 1))", ""),
+    "no_variance_term": ("dhidden -= bnraw", "dhidden -= 0 * bnraw"),
     "repeated_indices_lost": (
-        "dC = one_hot.take(x.ravel(), axis=0).T @ demb",
+        "dC = one_hot.take(x.ravel(), axis=0).T.dot(demb)",
         'dC = 0 * params["C"]; dC[x.ravel()] += demb',
     ),
-    "frozen_statistics": (" - dbnbias / n - bnraw * (dbngain / (n - 1))", ""),
+    "frozen_statistics": ("-= dbnbias / n", "-= 0", "dhidden -= bnraw", "dhidden -= 0 * bnraw"),
 }
 
 

@@ -76,8 +76,8 @@ def square_pairs(rng: Rng) -> Inputs:
 def frozen_pairs(rng: Rng) -> Inputs:
     """a temperature of 0.001"""
     inputs = draw_pairs(rng, 6, 4, temperature=0.001)
-    inputs["k"][1] = inputs["q"][0]
     inputs["q"][2], inputs["k"][:, 0] = [-3, 0, 0, 0], np.abs(inputs["k"][:, 0]) + 1
+    inputs["q"][0] = inputs["k"][1]  # a score of 1000, in a batch whose row 2 is all negative
     return inputs
 
 

@@ -1,3 +1,4 @@
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -42,15 +43,21 @@ def initial(
     return {name: value.astype(np.float32) for name, value in params.items()}
 
 
+@functools.cache
+def batch_weights(n: int, dtype: np.dtype) -> tuple[Array, Array]:
+    """A product with these takes the mean, or divides the sum by n - 1."""
+    return np.full(n, 1 / n, dtype), np.full(n, 1 / (n - 1), dtype)
+
+
 def fast_forward(params: Inputs, x: Array) -> Inputs:
     """The stub's `forward`, in fewer and cheaper NumPy calls."""
     n = len(x)
     embcat = params["C"].take(x, axis=0).reshape(n, -1)
-    average = np.full(n, 1 / n, embcat.dtype)
+    average, unbiased = batch_weights(n, embcat.dtype)
     # Centring commutes with W1 and removes b1, so centre the narrow array, not the wide one.
     bnraw = (embcat - average.dot(embcat)).dot(params["W1"])
     h = bnraw * bnraw
-    bnvar_inv = 1 / np.sqrt(average.dot(h) * (n / (n - 1)) + solution.EPS)
+    bnvar_inv = np.reciprocal(np.sqrt(unbiased.dot(h) + solution.EPS))
     bnraw *= bnvar_inv
     np.multiply(bnraw, params["bngain"], out=h)
     h += params["bnbias"]
@@ -165,7 +172,8 @@ def bias_before_batchnorm(b1: Array, W1: Array) -> tuple[Array, float]:
 
 STEPS = """logprobs probs counts_sum_inv counts_sum counts norm_logits logit_maxes logits h W2 b2
 hpreact bngain bnbias bnraw bnvar_inv bnvar bndiff2 bndiff bnmeani hprebn embcat W1 b1 emb C"""
-LOOKUP = "dC = one_hot.take(x.ravel(), axis=0).T @ demb"
+VARIANCE_PATH = "dhidden -= bnraw * (dbngain / (n - 1))"
+LOOKUP = "dC = one_hot.take(x.ravel(), axis=0).T.dot(demb)"
 
 assignment = Assignment(
     title="A character model, trained by hand",
@@ -258,20 +266,20 @@ assignment = Assignment(
             "no_variance_term",
             "The path through the batch's variance is missing. Nudge one row of hprebn: what "
             "happens to the spread, and so to every row of bnraw?",
-            {' + 2 * c["bndiff"] * d["bndiff2"]': "", " - bnraw * (dbngain / (n - 1))": ""},
+            {' + 2 * c["bndiff"] * d["bndiff2"]': "", VARIANCE_PATH: "pass"},
         ),
         Mistake(
             "no_mean_term",
             "The path through the batch's mean is missing. Nudge one row of hprebn: what happens "
             "to "
             "the mean, and so to every other row?",
-            {' + d["bnmeani"] / n': "", " - dbnbias / n": ""},
+            {' + d["bnmeani"] / n': "", "dhidden -= dbnbias / n": "pass"},
         ),
         Mistake(
             "frozen_statistics",
             "You treat the batch's mean and variance as constants. They are computed from hprebn, "
             "so gradient flows back through both.",
-            {" - dbnbias / n - bnraw * (dbngain / (n - 1))": ""},
+            {"dhidden -= dbnbias / n": "pass", VARIANCE_PATH: "pass"},
         ),
         Mistake(
             "no_mean",
@@ -285,7 +293,7 @@ assignment = Assignment(
             *(
                 {
                     '(1 - c["h"] ** 2)': wrong.replace("H", 'c["h"]'),
-                    "(1 - h * h)": wrong.replace("H", "h"),
+                    "1 - h * h": wrong.replace("H", "h"),
                 }
                 for wrong in (
                     "(1 - np.tanh(H) ** 2)",
@@ -318,7 +326,7 @@ assignment = Assignment(
             "no_max_shift",
             "The maths is right, but exp overflows on big logits. See what forward_steps does "
             "first.",
-            {"logits - logits.max(axis=1, keepdims=True)": "logits"},
+            {" - logits[rows, logits.argmax(axis=1)][:, None]": ""},
             exposed_by=[huge_logits],
         ),
     ],

@@ -76,7 +76,7 @@ def with_and_without_breaks(
 def repaired(returned: Inputs, inputs: Inputs) -> dict[str, float]:
     """Run the training, on the trusted side."""
     sick = inputs["config"]
-    changed = [key for key in sick if not np.array_equal(returned[key], sick[key])]
+    changed = [key for key in sick if returned[key] != sick[key]]
     if len(changed) != 1 or changed[0] in ("name", "noise"):
         raise ValueError(
             f"one setting should change, and not the name or the noise. You changed {changed}"
@@ -445,7 +445,7 @@ assignment = Assignment(
         ),
         repair(
             "oscillation",
-            "The swings are slow, and take many steps each.",
+            "The run neither blows up nor settles. Does a lower learning rate cure it?",
             "Picture a ball in a bowl. What would make it settle?",
             "One setting decides how much of the velocity is lost at each step.",
         ),

@@ -168,7 +168,7 @@ def faint_stream(rng: Rng) -> Inputs:
 
 def large_block(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw_block(rng, 24, 6, 16, 16)
+    return draw_block(rng, 12, 6, 20, 16)
 
 
 def draw_model(rng: Rng, b: int, t: int, d: int, symbols: int) -> Inputs:
@@ -411,7 +411,7 @@ assignment = Assignment(
             predictor=predictor,
             autograd_loss=autograd_loss,
             steps=2000,
-            short_steps=10,
+            short_steps=5,
             rates=(0.1, 0.02),
             evaluation_rows=8192,
             hints=[

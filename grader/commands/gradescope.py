@@ -13,7 +13,7 @@ from grader.files import write_atomically
 from grader.publishing.engine import EVERYTHING, engine_files, requirements, template
 from grader.suites.library import CourseLibrary
 
-NEEDED = ("chardet", "landlock", "numpy", "pyseccomp")
+NEEDED = ("landlock", "numpy", "pyseccomp")
 WORKER_MB = 256  # with the grader and PyTorch beside it, this fits Gradescope's 768 MB
 CPU_SHARE = 0.4  # of the time limit: half a core, less what the other cases take
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from grader import limits
 from grader.errors import Unreadable
-from grader.files import decode
 
 OTHER_FORMATS = {
     b"%PDF": "a PDF export",
@@ -17,6 +16,7 @@ OTHER_FORMATS = {
     b"{\\rtf": "rich text (RTF)",
     b"version https://git-lfs": "a Git LFS pointer",
 }
+NOT_UNICODE = re.compile("[\ud800-\udfff]")
 STARTS_AFRESH = re.compile(r"\s*(def|class|import|from|@)\b|\s*[@%!]")
 
 
@@ -32,7 +32,10 @@ def read_cells(name: str, data: bytes) -> list[Cell]:
     for signature, kind in OTHER_FORMATS.items():
         if start.startswith(signature.lower()):
             raise Unreadable(f"{name} is {kind}. Hand in the .py or .ipynb file itself.")
-    text = decode(data)
+    try:
+        text = data.decode(json.detect_encoding(data), "surrogateescape")
+    except UnicodeDecodeError:
+        raise Unreadable(f"{name} is cut off, or is not a text file.") from None
     looks_like_notebook = re.match(r'\s*\{\s*"(cells|metadata|nbformat)', text)
     if looks_like_notebook or ".ipynb" in name.rpartition("/")[2].lower():
         cells = _notebook_cells(name, text)
@@ -48,7 +51,7 @@ def read_cells(name: str, data: bytes) -> list[Cell]:
 
 
 def _notebook_cells(name: str, text: str) -> list[Cell]:
-    if len(text) > limits.NOTEBOOK_VALUES and text.count(",") > limits.NOTEBOOK_VALUES:
+    if text.count("[") + text.count("{") > limits.NOTEBOOK_BRACKETS:
         raise Unreadable(f"{name} holds too much stored output. Clear the outputs and save it.")
     try:
         notebook = json.loads(text, strict=False)
@@ -90,4 +93,10 @@ def _continues(source: str, previous: str) -> bool:
 def _tidy(text: str) -> str:
     # No-break spaces come with code pasted from a web page or a PDF.
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return text.removeprefix("\ufeff")
+    return NOT_UNICODE.sub(_as_letter, text.removeprefix("\ufeff"))
+
+
+def _as_letter(stray: re.Match[str]) -> str:
+    """Only names affect a mark, so a byte of any code page may be any letter that is its own."""
+    byte = ord(stray[0]) & 0xFF
+    return chr(byte if byte >= 0xC0 and chr(byte).isalpha() else 0x100 + byte)

@@ -12,6 +12,7 @@ from grader.results import Location
 from grader.sandbox.modules import STUDENT_CODE
 
 GIVEN = "given"  # the file name of the stub's ready-made code
+LOOK_BACK = 100  # earlier bindings of one name that are considered, which keeps the search linear
 END = 1 << 30  # a position after every statement
 
 
@@ -31,6 +32,7 @@ class Document:
 
         self.binders: dict[str, list[int]] = defaultdict(list)
         self.changers: dict[str, list[int]] = defaultdict(list)
+        self.changes: dict[int, set[str]] = {}
         sets_globals: dict[str, set[str]] = {}
         for position, statement in enumerate(self.statements):
             names = statement.names
@@ -40,6 +42,7 @@ class Document:
             changed = set(names.changed)
             if isinstance(statement.node, ast.Expr):  # a call such as set_up()
                 changed.update(*(sets_globals.get(used, ()) for used in names.used))
+            self.changes[position] = changed
             for target in changed:
                 self.changers[target].append(position)
         self._cache: dict[tuple[str, int], list[int]] = {}
@@ -50,7 +53,9 @@ class Document:
 
     def definition(self, name: str) -> Statement | None:
         """The statement that gives the name its final value."""
-        positions = [p for p in self._providers(name, END) if p in self.binders[name]]
+        positions = [
+            p for p in self._providers(name, END) if name in self.statements[p].names.bound
+        ]
         return self.statements[positions[-1]] if positions else None
 
     def uses_tensors(self) -> bool:
@@ -73,7 +78,8 @@ class Document:
             position = pending.pop()
             if position not in waits_for:
                 names = self.statements[position].names
-                waits_for[position] = [p for n in names.used for p in self._providers(n, position)]
+                reads = names.used | self.changes.get(position, set())
+                waits_for[position] = [p for n in reads for p in self._providers(n, position)]
                 pending += waits_for[position]
                 pending += [
                     p for n in names.used_later - looked_up for p in self._providers(n, END)
@@ -116,14 +122,15 @@ class Document:
     def _find_providers(self, name: str, before: int) -> list[int]:
         binders = self.binders.get(name, [])
         if name == "*":
-            return binders
-        earlier = binders[: bisect_left(binders, before)]
+            return binders[-LOOK_BACK:]
+        end = bisect_left(binders, before)
+        earlier = binders[max(0, end - LOOK_BACK) : end]
         if not earlier and before != END and binders and not hasattr(builtins, name):
             return [p for p in self._providers(name, END) if p != before]
         # As in Jupyter, a cell that does not parse leaves the earlier definition standing. So
         # does a second copy of the untouched stub.
         for skipped in (_is_unfinished, lambda statement: statement.is_stub):
-            if kept := [p for p in earlier[-100:] if not skipped(self.statements[p])]:
+            if kept := [p for p in earlier if not skipped(self.statements[p])]:
                 earlier = kept
                 break
         chosen: list[int] = []
@@ -136,8 +143,11 @@ class Document:
                 break
         if chosen and self.statements[chosen[0]].names.imports:
             return chosen  # patches to a library are scratch work
-        first = chosen[0] if chosen else -1
-        return sorted({*chosen, *(p for p in self.changers.get(name, ()) if first < p < before)})
+        # Only the latest change in place: that one waits for the change before it, and so on.
+        changers = self.changers.get(name, [])
+        end = bisect_left(changers, before)
+        latest = changers[max(0, end - 1) : end]
+        return sorted({*chosen, *(p for p in latest if not chosen or p > chosen[0])})
 
 
 def _is_unfinished(statement: Statement) -> bool:

@@ -58,8 +58,7 @@ _HARMLESS = {"numpy", "math", "typing", "collections", "functools", "itertools",
 
 def _walk(statements: Sequence[Statement]) -> Iterator[tuple[str, ast.AST]]:
     for statement in statements:
-        if statement.node:
-            yield from ((statement.filename, node) for node in ast.walk(statement.node))
+        yield from ((statement.filename, node) for node in statement.nodes)
 
 
 def _dotted(node: ast.expr, aliases: dict[str, str]) -> str:

@@ -68,7 +68,10 @@ def gather(
         statements = program.statements[module] = program.documents[module].needed_by(
             wanted[module]
         )
-        for entry in (entry for statement in statements for entry in statement.names.imports):
+        imports = {
+            (e.module, e.name): e for statement in statements for e in statement.names.imports
+        }
+        for entry in imports.values():
             if entry.module.partition(".")[0] in LIBRARIES:
                 continue
             other, whole = entry.module, entry.name is None
@@ -82,7 +85,7 @@ def gather(
             names = _taken(entry, whole, statements)
             if other not in wanted or names - wanted[other]:
                 wanted.setdefault(other, set()).update(names)
-                pending.append(other)
+                pending += [other] * (other not in pending)
     return program
 
 

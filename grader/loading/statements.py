@@ -43,6 +43,14 @@ class Statement:
             self.problem, self.line = _explain(error), getattr(error, "lineno", 0) or self.line
             return None
 
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return (
+            [n for n in ast.walk(self.node) if hasattr(n, "lineno") or isinstance(n, ast.arguments)]
+            if self.node
+            else []
+        )
+
     @property
     def is_definition(self) -> bool:
         return isinstance(self.node, (*FUNCTIONS, ast.ClassDef))

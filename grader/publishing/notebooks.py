@@ -92,7 +92,8 @@ def _functions(source: str) -> dict[str, str]:
             end = node.end_lineno or node.lineno
             while end < len(lines) and lines[end].startswith("    #"):
                 end += 1
-            found[node.name] = "\n".join(lines[node.lineno - 1 : end])
+            start = min(part.lineno for part in (node, *node.decorator_list))
+            found[node.name] = "\n".join(lines[start - 1 : end])
     return found
 
 

@@ -26,7 +26,7 @@ from grader.suites.model import Suite, Target
 
 RELEASED = "grader/_released"
 WRITTEN = f"{RELEASED}/written.json"  # each file's fingerprint, to tell later if it was edited
-FOR_CHECKS, FOR_COMFORT = ("numpy", "chardet", "rich"), ("matplotlib", "watchfiles")
+FOR_CHECKS, FOR_COMFORT = ("numpy", "rich"), ("chardet", "matplotlib", "watchfiles")
 
 
 def checker_files(course: Course, suites: Sequence[Suite]) -> Files:

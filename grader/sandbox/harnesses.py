@@ -71,9 +71,7 @@ def train(
     `rates` pairs a first step with the learning rate from there on.
     """
     # With all parameters in one buffer, the update is two NumPy calls and not two per parameter.
-    flat = np.concatenate([value.ravel() for value in params.values()])
-    lent, gradient = flat.copy(), flat.copy()
-    own, lent_params, slots = (_views(buffer, params) for buffer in (flat, lent, gradient))
+    (flat, own), (lent, lent_params), (gradient, slots) = (_packed(params) for _ in range(3))
     history = {name: np.empty((len(stops), *v.shape), v.dtype) for name, v in params.items()}
     position = {stop: index for index, stop in enumerate(stops)}
 
@@ -109,14 +107,18 @@ def batches(
         steps = np.arange(max(start, first), min(stop, first + BLOCK))
         rows = rows[steps - first]
         phases = np.searchsorted([step for step, _ in rates], steps, side="right") - 1
-        schedule = [rates[phase][1] for phase in phases.tolist()]
+        schedule = np.array([rate for _, rate in rates], np.float32)[phases]
         xs, ys = x[rows].astype(np.int64), y[rows].astype(np.int64)
         yield from zip(steps.tolist(), xs, ys, schedule, strict=True)
 
 
-def _views(buffer: np.ndarray, like: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    pieces = np.split(buffer, np.cumsum([value.size for value in like.values()])[:-1])
-    return {name: piece.reshape(like[name].shape) for name, piece in zip(like, pieces, strict=True)}
+def _packed(params: dict[str, np.ndarray]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """A copy of the parameters in one buffer, and a view of it for each."""
+    buffer = np.concatenate([value.ravel() for value in params.values()])
+    pieces = np.split(buffer, np.cumsum([value.size for value in params.values()])[:-1])
+    return buffer, {
+        n: piece.reshape(params[n].shape) for n, piece in zip(params, pieces, strict=True)
+    }
 
 
 def run_case(answer: Answer, support: Any, call: dict[str, Any]) -> Any:

@@ -63,10 +63,20 @@ class Guard(TorchFunctionMode):
             refuse(self.found, "autograd")
         if name in self.routines:
             refuse(self.found, "routine")
-        result = func(*args, **(kwargs or {}))
+        try:
+            result = func(*args, **(kwargs or {}))
+        except RuntimeError:
+            # Unlike NumPy, PyTorch will not multiply a default float32 matrix by our float64 one.
+            result = func(*_in_one_precision(name, args), **(kwargs or {}))
         if isinstance(result, torch.Tensor):
             self.largest = max(self.largest, result.numel() * result.element_size())
         return result
+
+
+def _in_one_precision(name: str, args: Any) -> Any:
+    in_place = name == "__setitem__" or (name.endswith("_") and not name.endswith("__"))
+    dtype = args[0].dtype if in_place else torch.float64
+    return _convert(args, torch.Tensor, lambda t: t.to(dtype) if t.is_floating_point() else t)
 
 
 def refuse(found: list[Any], reason: str) -> None:

@@ -9,13 +9,20 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from grader.files import PACKAGE
-from grader.limits import Limits
+from grader.limits import MB, Limits
 
 ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 # Python and NumPy need these to start. Nothing else of the environment reaches a worker.
 INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# A new worker spends most of its time on page faults. So on glibc, reuse freed memory and do not
+# return it, and resolve library symbols once, before the fork.
+FEWER_PAGE_FAULTS = {
+    "MALLOC_MMAP_THRESHOLD_": str(4 * MB),
+    "MALLOC_TRIM_THRESHOLD_": str(32 * MB),
+    "LD_BIND_NOW": "1",
+}
 OUT_OF_MEMORY_EXIT = 86
 TRACE_BYTES = 16_384
 NO_TORCH = "This answer uses tensors, and PyTorch is not installed here. Run: pip install torch"
@@ -63,13 +70,13 @@ def python_command(module: str, **settings: Any) -> list[str]:
     """Run `module.main(**settings)` in an interpreter that has loaded nothing else."""
     # The package's parent goes last: in a student's repository it also holds their own files.
     parent, here = str(PACKAGE.parent), os.getcwd()
-    path = [entry for entry in sys.path if entry not in ("", here, parent)]
+    path = [entry for entry in map(os.path.abspath, sys.path) if entry not in (here, parent)]
     if os.path.isdir(os.path.join(parent, "numpy")):
         path.insert(0, parent)
     program = (
-        "import sys; own = sys.path[1:]; sys.path[:] = own; import json; "
+        "import gc, sys; gc.disable(); own = sys.path[1:]; sys.path[:] = own; import json; "
         "path, settings = json.loads(sys.argv.pop()); sys.path += [p for p in path if p not in own]"
-        f"; from {module} import main; main(**settings)"
+        f"; from {module} import main; gc.enable(); main(**settings)"
     )
     return [sys.executable, "-S", "-s", "-c", program, json.dumps([[*path, parent], settings])]
 
@@ -77,4 +84,4 @@ def python_command(module: str, **settings: Any) -> list[str]:
 def scrubbed_environment() -> dict[str, str]:
     names = (*INHERITED, "PATH") if sys.platform == "win32" else INHERITED
     kept = {name: os.environ[name] for name in names if name in os.environ}
-    return {**kept, **ONE_THREAD, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
+    return {**kept, **ONE_THREAD, **FEWER_PAGE_FAULTS, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}

@@ -8,6 +8,7 @@ import contextlib
 import faulthandler
 import gc
 import importlib
+import marshal
 import os
 import signal
 import socket
@@ -17,8 +18,11 @@ import traceback
 
 import numpy as np
 
+from grader.sandbox import wire
 from grader.sandbox.confinement import Confinement
 from grader.sandbox.executor import Executor, serve
+from grader.sandbox.modules import STUDENT_CODE
+from grader.sandbox.requests import call_request, load_request
 from grader.sandbox.runtime import warm_up
 from grader.sandbox.scratch import install_scratch_folder
 
@@ -28,6 +32,13 @@ PRELOADED = """
     numpy.random numpy.typing copy dataclasses decimal fractions statistics logging pickle zlib
     encodings.ascii encodings.latin_1
 """.split()  # noqa: SIM905
+REHEARSAL = """
+import numpy as np
+
+def f(x, eps):
+    a = np.exp(-x.mean(-1, keepdims=True) / 2) * np.sqrt(x.var(0) + eps) ** 2 - x.max()
+    return np.log(1 + a * a).reshape(-1, 4).sum(0), np.outer(x[0], np.ones(4)) @ np.zeros_like(x).T
+"""
 
 
 def main(control_fd: int, method: str, tensors: bool, libraries: list[str], memory_mb: int) -> None:
@@ -41,7 +52,7 @@ def main(control_fd: int, method: str, tensors: bool, libraries: list[str], memo
     confinement = Confinement(method, ["numpy", *libraries], memory_mb)
     with contextlib.suppress(ImportError):  # fills the import system's listings of sys.path
         importlib.import_module("_no_such_module_")
-    Executor(tensors).handle({})
+    _rehearse(tensors)
     nowhere = os.open(os.devnull, os.O_RDWR)
     gc.freeze()  # or a collection in a worker would copy every page
 
@@ -63,6 +74,16 @@ def main(control_fd: int, method: str, tensors: bool, libraries: list[str], memo
             os.kill(pid, signal.SIGKILL)
         control.sendall(NUMBER.pack(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))
     os._exit(0)
+
+
+def _rehearse(tensors: bool) -> None:
+    """Fill Python's and NumPy's caches here, or every worker would copy pages to fill its own."""
+    code = marshal.dumps({"rehearsal": [compile(REHEARSAL, f"{STUDENT_CODE}rehearsal", "exec")]})
+    executor = Executor(tensors)
+    for turn in range(20):
+        load = load_request("f", "rehearsal", "f", code)
+        for request in (load, call_request("f", dict(x=np.eye(4), eps=0.1), watch=turn % 2 == 0)):
+            executor.handle(wire.loads(wire.encode(request)))
 
 
 def _become_worker(

@@ -1,9 +1,12 @@
 """The long training run, with the student's backward pass and, to compare, with autograd."""
 
 import contextlib
+import importlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -28,10 +31,10 @@ CURVE_ROWS = 2048
 @dataclass
 class Outcome:
     params: Params
-    seconds: float = 0.0
-    curve: list[tuple[int, float, float]] = field(default_factory=list)  # step, train, validation
-    train: float = 0.0
-    validation: float = 0.0
+    seconds: float
+    curve: list[tuple[int, float, float]]  # step, train, validation
+    train: float
+    validation: float
 
 
 class Run:
@@ -82,7 +85,7 @@ class Run:
             for _, x, y, rate in batches(*schedule, start, stop):  # type: ignore[call-arg]
                 loss_of(leaves, torch.from_numpy(x), torch.from_numpy(y)).backward()
                 for leaf in leaves.values():
-                    leaf.data.add_(leaf.grad, alpha=-rate)
+                    leaf.data.add_(leaf.grad, alpha=-float(rate))
                     leaf.grad = None
             return {name: leaf.detach().numpy() for name, leaf in leaves.items()}
 
@@ -91,15 +94,19 @@ class Run:
     def _in_pieces(
         self, piece: Callable[[Params, int, int], Params], advance: Callable[[int], None]
     ) -> Outcome:
-        outcome, started, done = Outcome(self.inputs["params"]), time.monotonic(), 0
-        for stop in sorted({self.steps * part // PIECES for part in range(PIECES + 1)} - {0}):
-            outcome.params = piece(outcome.params, done, stop)
-            outcome.curve.append((stop, *self._losses(outcome.params, CURVE_ROWS)))
-            advance(stop - done)
-            done = stop
-        outcome.train, outcome.validation = self._losses(outcome.params, self.model["rows"])
-        outcome.seconds = time.monotonic() - started
-        return outcome
+        params, started = self.inputs["params"], time.monotonic()
+        stops = sorted({self.steps * part // PIECES for part in range(PIECES + 1)})
+        # While a worker trains, this process has time to evaluate and to load Matplotlib.
+        with ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(importlib.import_module, "grader.student.pictures")
+            points = []
+            for start, stop in pairwise(stops):
+                params = piece(params, start, stop)
+                points.append((stop, meanwhile.submit(self._losses, params, CURVE_ROWS)))
+                advance(stop - start)
+        curve = [(stop, *losses.result()) for stop, losses in points]
+        train, validation = self._losses(params, self.model["rows"])
+        return Outcome(params, time.monotonic() - started, curve, train, validation)
 
     def _losses(self, params: Params, rows: int | None) -> tuple[float, float]:
         predict = self._support("predictor")(params, self.corpus.train[0][:rows])

@@ -22,8 +22,9 @@ OPERATORS: dict[type, list[type]] = {
     ast.NotEq: [ast.Eq],
 }
 NAMES = dict(
-    sum="mean", mean="sum", max="min", min="max", var="std", std="var", ones="zeros",
-    zeros="ones", ones_like="zeros_like", zeros_like="ones_like", cos="sin", all="any",
+    sum="mean", mean="sum", max="min", min="max", argmax="argmin", var="std", std="var",
+    ones="zeros", zeros="ones", ones_like="zeros_like", zeros_like="ones_like", cos="sin",
+    all="any",
 )  # fmt: skip
 UNWRAPPED = {"sqrt", "exp", "log", "abs", "tanh", "sign", "list"}  # f(x) becomes x
 # What someone who ignores the argument would write in its place.
