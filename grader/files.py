@@ -1,6 +1,7 @@
 """Reading, writing and naming files."""
 
 import hashlib
+import io
 import os
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ def decode(data: bytes) -> str:
     import chardet
 
     encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
-    return data.decode(encoding["encoding"] or "utf-8", "replace")
+    return io.TextIOWrapper(io.BytesIO(data), encoding["encoding"] or "utf-8", "replace").read()
 
 
 def write_atomically(

@@ -235,6 +235,15 @@ def test_canvas_export(grade_class, tmp_path, out):
     )
 
 
+def test_a_canvas_gradebook_with_moved_columns_or_no_maximum(grade_class, tmp_path):
+    grade_class({"1042/layernorm.py": NO_MEAN_TERM})
+    write(tmp_path, {"book.csv": "layernorm (1),ID,Student\r20.00,,Points Possible\r,1042,A\r"})
+    grader("export", "out", "book.csv")
+    assert table("book-filled.csv")[2] == ["13", "1042", "A"]
+    write(tmp_path, {"book.csv": "Student,ID,layernorm (1)\nA,1042,"})
+    assert "gives no maximum, so marks are out of 10" in grader("export", "out", "book.csv")
+
+
 def test_moodle_export(grade_class, tmp_path):
     grade_class(MOODLE)
     header = (

@@ -239,7 +239,7 @@ assignment = Assignment(
         ),
         Mistake(
             "gamma_forgotten",
-            "This is right for gamma = 1. dy is the gradient of the output, and there is one step "
+            "gamma is missing from a path. dy is the gradient of the output, and there is one step "
             "between xhat and the output.",
             {"gamma / s": "1 / s"},
             {"via_mean = -scale": "via_mean = -1 / s"},

@@ -243,7 +243,7 @@ assignment = Assignment(
         ),
         Mistake(
             "gamma_forgotten",
-            "This is dx for gamma = 1. dy is the gradient of the output, and there is one step "
+            "gamma is missing from dx. dy is the gradient of the output, and there is one step "
             "between xhat and the output.",
             {"u = dy * gamma": "u = dy"},
             combines=True,

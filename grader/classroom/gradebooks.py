@@ -81,7 +81,7 @@ def _fill_canvas(
         )
         return
     (column,) = found
-    possible = [row[column] for row in table.rows if squashed(row[0]) == "pointspossible"]
+    possible = [row[column] for row in table.rows if "pointspossible" in map(squashed, row)]
     ids = [position for id in CANVAS_IDS if (position := table.column(id)) is not None]
     students = [row for row in table.rows if any(row[position].strip() for position in ids)]
     keys = [[row[position].strip() for row in students] for position in ids]
@@ -89,7 +89,7 @@ def _fill_canvas(
         if row[column].strip().upper() == "EX":
             filled.remarks.append(f"{name}: {mark.student} is excused, and stays so.")
         else:
-            row[column] = _scaled(mark, possible[0] if possible else "")
+            row[column] = _scaled(mark, possible[0] if possible else "", filled)
             filled.marks += 1
 
 
@@ -116,7 +116,7 @@ def _fill_moodle(
     keys = [[row[position].strip() for row in table.rows] for position in ids]
     keys[0] = [PARTICIPANT.sub(r"\1", key) for key in keys[0]]
     for row, mark in _matched(name, table.rows, keys, marks, filled):
-        row[column] = _scaled(mark, "" if maximum is None else row[maximum])
+        row[column] = _scaled(mark, "" if maximum is None else row[maximum], filled)
         if comments is not None and not row[comments].strip():  # Moodle shows this as HTML
             remarks = [mark.override, mark.lateness, *mark.diagnoses.values()]
             row[comments] = html.escape(" ".join(filter(None, remarks)), quote=False)
@@ -144,12 +144,18 @@ def _matched(
     return [(row, mark) for row, mark in pairs if mark and mark.score is not None]
 
 
-def _scaled(mark: Row, maximum: str) -> str:
+def _scaled(mark: Row, maximum: str, filled: Filled) -> str:
     """The score on the gradebook's own scale, with its own decimal mark."""
     assert mark.score is not None
     if not maximum.strip():
+        remark = (
+            f"{mark.assignment}: the gradebook gives no maximum, so marks are out of "
+            f"{number(mark.max_score)}."
+        )
+        filled.remarks += [remark] * (remark not in filled.remarks)
         return number(mark.score)
-    if not re.fullmatch(r"\d+([.,]\d{1,2}|[.,]\d{4,})?", maximum.strip()):
+    # Three digits after the mark could be decimals or thousands.
+    if not re.fullmatch(r"\d+([.,]\d{1,2}|[.,]\d{4,}|[.,]\d+[eE]\+?\d+)?", maximum.strip()):
         raise GraderError(
             f"The gradebook's maximum, {maximum!r}, should be a plain number such as 20.00."
         )

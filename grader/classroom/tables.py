@@ -34,7 +34,7 @@ def read_table(path: Path, is_header: Callable[[Table], bool], expected: str) ->
     text = decode(data)
     for delimiter in ",;\t|":
         try:
-            reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter)
             rows = [row for row in reader if any(cell.strip() for cell in row)]
         except csv.Error as error:
             raise GraderError(f"{path} is not a CSV file: {error}") from None

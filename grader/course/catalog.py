@@ -76,7 +76,7 @@ class Course:
     def read(self, path: Path) -> str:
         if not path.is_file():
             raise GraderError(f"{path} is missing.")
-        return decode(path.read_bytes()).replace("\r\n", "\n")
+        return decode(path.read_bytes())
 
     def fingerprint(self, name: str) -> str:
         """Of everything but the secret that an assignment's checks are made from."""
