@@ -217,6 +217,13 @@ def test_only_what_changed_is_run_again(grade_class, tmp_path, out):
     )
 
 
+def test_the_output_folder_is_no_student(tmp_path):
+    write(tmp_path, {"a/layernorm.py": RIGHT})
+    for _ in range(2):
+        grader("grade", ".", "--out", "out")
+    assert marks(tmp_path / "out") == {"a": "10"}
+
+
 def test_earlier_results_outlive_other_downloads(grade_class, tmp_path, out):
     grade_class({"a/layernorm.py": RIGHT, "b/layernorm.py": RIGHT})
     write(tmp_path, {"second/a/batchnorm.py": solution("batchnorm")})
@@ -317,7 +324,7 @@ def test_endless_loops_change_nobody_elses_marks(grade_class, tmp_path, out):
         (["grade", "nowhere", "--out", "out"], "nowhere does not exist"),
         (["grade", "empty", "--out", "out"], "holds no submissions"),
         (["grade", "broken.zip", "--out", "out"], "damaged"),
-        (["grade", "class", "--out", "class/out"], "among the submissions"),
+        (["grade", "class", "--out", "class/a/out"], "among the submissions"),
         (["grade", "class", "--out", "out", "--assignment", "layrnorm"], "Did you mean layernorm?"),
         (["check", "layernorm", "--dir", "empty"], "There is no layernorm.py"),
         (["check", "--dir", "nowhere"], "does not exist"),

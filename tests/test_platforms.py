@@ -83,7 +83,16 @@ percent_per_day = 10
             "a file for each",
             {"s1": "10", "s2": "6.5"},
         ),
-        ({"layernorm.py": RIGHT, "notebooks/x.txt": ""}, "one student", {"class": "10"}),
+        (
+            {"layernorm.py": RIGHT, "notebooks/x.py": "", "data/x.txt": ""},
+            "one student",
+            {"class": "10"},
+        ),
+        (
+            {f"{s}_2027_01_layernorm.py": RIGHT for s in "ab"},
+            "a file for each",
+            {"a_2027_01": "10", "b_2027_01": "10"},
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -234,6 +234,17 @@ def test_without_isolation_grade_stops_and_names_the_choices(tmp_path, out):
     assert "runs without" in run(sys.executable, "-c", no_user_either, *GRADER, "demo")
 
 
+def test_the_demo_runs_on_another_system():
+    """No sandbox, and processes that are spawned and not forked."""
+    program = """
+import sys, grader.commands.demo, grader.classroom.local
+sys.platform = "darwin"
+grader.commands.run(["demo"])
+"""
+    printed = run(sys.executable, "-c", program, env={"HOME": os.getcwd()})
+    assert "runs without" in printed and "5.5/10  bessel" in printed
+
+
 def test_a_worker_killed_from_outside_is_never_a_zero(kit):
     terms = Terms(kit.course.all_names, kit.sandbox.limits, False, (), engine_digest())
     zygote, finished = psutil.Process(terms.launcher().zygote(False).process.pid), threading.Event()

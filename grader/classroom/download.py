@@ -69,8 +69,8 @@ class Node(ABC):
 
 
 class PathNode(Node):
-    def __init__(self, path: Path, is_link: bool = False) -> None:
-        self.path, self.is_link = path, is_link
+    def __init__(self, path: Path, is_link: bool = False, without: Path | None = None) -> None:
+        self.path, self.is_link, self.without = path, is_link, without
         self.name, self.is_folder = printable(path.name), path.is_dir()
 
     def children(self) -> dict[str, Node]:
@@ -80,7 +80,11 @@ class PathNode(Node):
             nodes = [
                 PathNode(Path(e.path), e.is_symlink()) for e in entries if not is_skipped(e.name)
             ]
-        return {node.name: node for node in sorted(nodes, key=lambda node: node.name)}
+        return {
+            node.name: node
+            for node in sorted(nodes, key=lambda node: node.name)
+            if node.path != self.without
+        }
 
     def read(self) -> bytes:
         if self.is_link or not self.path.is_file():
@@ -127,11 +131,12 @@ class ZipNode(Node):
                 collector.add_entry(full, self.archive, self.entries[path], attempt)
 
 
-def open_download(path: Path) -> Node:
+def open_download(path: Path, out: Path) -> Node:
+    """`out` is where results go. It may lie in the download, and is no student's."""
     if not path.exists():
         raise GraderError(f"{path} does not exist.")
     if path.is_dir() or path.suffix.lower() != ".zip":
-        return PathNode(path.resolve())
+        return PathNode(path.resolve(), without=out.resolve())
     try:
         archive = zipfile.ZipFile(path)
     except DAMAGED_ZIP as error:

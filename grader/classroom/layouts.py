@@ -56,7 +56,8 @@ def recognise(root: Node, assignments: tuple[str, ...]) -> Layout:
 def _plain(root: Node, children: dict[str, Node], assignments: tuple[str, ...]) -> Layout:
     folders = {n: c for n, c in children.items() if c.is_folder or n.lower().endswith(".zip")}
     loose = [name for name in children if name not in folders and is_wanted(name)]
-    if not set(folders) - OWN_FOLDERS and any(is_named(n, a) for n in loose for a in assignments):
+    has_answer = any(is_named(name, assignment) for name in loose for assignment in assignments)
+    if has_answer and not any(_holds_code(folders[name]) for name in set(folders) - OWN_FOLDERS):
         return Layout("one student's folder", [HandIn(root.name, pieces=[root.piece()])])
     students: dict[str, HandIn] = {}
     for name, node in folders.items():
@@ -71,6 +72,11 @@ def _plain(root: Node, children: dict[str, Node], assignments: tuple[str, ...]) 
     return Layout("a file for each student", list(students.values()))
 
 
+def _holds_code(node: Node, depth: int = 4) -> bool:
+    inside = node.children().values() if depth else ()
+    return is_wanted(node.name) or any(_holds_code(child, depth - 1) for child in inside)
+
+
 def _canvas(root: Node, children: dict[str, Node]) -> Layout | None:
     files = {name: CANVAS.fullmatch(name) for name, node in children.items() if not node.is_folder}
     matches = {name: match for name, match in files.items() if match}
@@ -80,6 +86,8 @@ def _canvas(root: Node, children: dict[str, Node]) -> Layout | None:
     for name, match in matches.items():
         id = match["user"] or match["anonymous"]
         hand_in = students.setdefault(id, HandIn(id, match["name"] or ""))
+        if hand_in.name != (match["name"] or ""):  # then those numbers were no ids: a date, say
+            return None
         label = match["file"] or name
         if any(piece.name == label for piece in hand_in.pieces):
             label = f"{match['attachment']}/{label}"

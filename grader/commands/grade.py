@@ -98,11 +98,14 @@ def _find_work(course: Course, submissions: Path, out: Path, scratch: Path) -> L
         with progress_bar("Fetching", len(entries)) as advance:
             layout = fetch_all(entries, scratch, advance)
     else:
-        if out.resolve().is_relative_to(submissions.resolve()):
+        if (
+            out.resolve().is_relative_to(submissions.resolve())
+            and out.resolve().parent != submissions.resolve()
+        ):
             raise GraderError(
-                f"--out {out} lies among the submissions. Choose a folder beside them."
+                f"--out {out} lies among the submissions. Give it a folder of its own."
             )
-        layout = recognise(open_download(submissions), course.all_names)
+        layout = recognise(open_download(submissions, out), course.all_names)
     if not layout.hand_ins:
         raise GraderError(
             f"{submissions} holds no submissions. The plainest layout is "

@@ -92,7 +92,7 @@ def _functions(source: str) -> dict[str, str]:
             end = node.end_lineno or node.lineno
             while end < len(lines) and lines[end].startswith("    #"):
                 end += 1
-            start = min(part.lineno for part in (node, *node.decorator_list))
+            start = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             found[node.name] = "\n".join(lines[start - 1 : end])
     return found
 

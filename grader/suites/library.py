@@ -1,6 +1,7 @@
 """Hands out suites: from a released repository, or built from a course and cached."""
 
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,7 @@ class CourseLibrary:
 
         path = cache_folder() / f"{digest(self.course.fingerprint(name), secret or '')}.suite"
         try:
+            os.utime(path)  # the least recently used are dropped first
             return Suite.from_bytes(path.read_bytes())
         except Exception:  # absent or damaged: either way it is built again
             from grader.suites.blueprint import Blueprint
