@@ -7,7 +7,7 @@ from grader.checks.marking import mark
 from grader.diagnosis.explain import diagnose
 from grader.loading.document import Document
 from grader.results import ExerciseResult
-from grader.suites.outputs import MISSING
+from grader.suites.outputs import MISSING, NOT_FINITE
 
 
 def judge(evidence: Evidence, document: Document) -> ExerciseResult:
@@ -60,8 +60,13 @@ def _clues(evidence: Evidence, result: ExerciseResult, first: Trial | None) -> l
     """What is worth saying when the mistake has no name."""
     if first is None or first.fault or evidence.exercise.kind == "training":
         return []
-    if not set(evidence.failures([first])) & set(first.outputs.values):
+    wrong = set(evidence.failures([first]))
+    if NOT_FINITE in (first.outputs.problems.get(name) for name in wrong):
+        return ["Look for a division by 0, a root or log of a negative number, or a huge exp."]
+    if not wrong & set(first.outputs.values):
         return []
+    if evidence.exercise.kind == "initialiser" and "spread" not in wrong:
+        return []  # the statistic that is off says what is wrong
     if first.hidden:
         return [
             "Cause unknown. The public cases pass, so look for anything that depends on their "

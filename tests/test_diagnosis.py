@@ -255,6 +255,14 @@ def test_an_unknown_cause_is_admitted(mark):
     assert "Cause unknown" in first.message and "--explain layernorm_backward" in first.message
 
 
+def test_a_nan_with_no_known_cause_gets_a_lead(kit):
+    step = kit.grade(solution("adam", 'state.get("t", 0)', 'state.get("t", -1)'), "adam").exercises[
+        1
+    ]
+    assert step.diagnosis is None
+    assert step.message.startswith("param holds NaN") and "division by 0" in step.message
+
+
 def test_failing_only_hidden_cases_shows_no_numbers(kit):
     known = [case.inputs["x"].flat[0].item() for case in kit.public("layernorm").exercises[0].cases]
     first = kit.grade(starting_with(f"dy = dy if x.flat[0] in {known} else dy + 1")).exercises[0]

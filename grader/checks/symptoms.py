@@ -18,11 +18,12 @@ def symptom(trial: Trial, name: str, convention: str) -> str:
     if trial.fault:
         return trial.fault.message
     kind, problem = trial.case.description, trial.outputs.problems.get(name)
+    shown = "param" if trial.exercise.kind == "optimiser" else name  # as the student knows it
     if trial.hidden:
         problem = problem if problem in (MISSING, NOT_FINITE) else "is wrong"
-        return f"{name} {problem} on a hidden case, for {kind}."
+        return f"{shown} {problem} on a hidden case, for {kind}."
     if problem:
-        return f"{name} {problem}, for {kind}."
+        return f"{shown} {problem}, for {kind}."
     target = trial.case.expected.get(convention, trial.case.expected[STANDARD])[name]
     assert target is not None
     found = trial.outputs.values[name]

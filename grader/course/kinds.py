@@ -105,7 +105,7 @@ class Initialiser(Function):
     std: Callable[..., float]  # takes `shape` and the settings by name
     distribution: str = "normal"  # or "uniform"
     returns: Sequence[str] | Mapping[str, float] = field(
-        default_factory=lambda: dict(spread=6, distribution=2, mean=1, independence=1)
+        default_factory=lambda: dict(spread=2, distribution=1, mean=1, independence=1)
     )
 
 
