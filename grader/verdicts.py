@@ -41,12 +41,9 @@ def judge(evidence: Evidence, document: Document) -> ExerciseResult:
     failed = [check for check in checks if check.status == "failed"]
     # Of a partly filled dict, the first wrong entry matters more than the first absent one.
     symptom = min(failed, key=lambda check: MISSING in check.message).message
-    if evidence.halt or (fault and fault.diagnosis):
-        assert fault
-        result.message, result.diagnoses = (
-            fault.message,
-            [fault.diagnosis] if fault.diagnosis else [],
-        )
+    if fault and (evidence.halt or fault.diagnosis):
+        result.message = fault.message
+        result.diagnoses = [fault.diagnosis] if fault.diagnosis else []
     elif causes := diagnose(evidence):
         result.diagnoses = list(dict.fromkeys(cause.id for cause in causes))
         result.message = "\n".join([*(cause.message for cause in causes), symptom])

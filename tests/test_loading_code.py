@@ -213,6 +213,17 @@ def test_autograd_is_forbidden(mark, code):
     assert first.location.line == line_of(source, code.split("\n")[-1])
 
 
+def test_loss_backward_inside_a_function_called_backward_is_forbidden(kit):
+    source = "import torch\ndef backward(params, cache, x, y):\n    torch.ones(1).backward()"
+    assert statuses(kit.check(source, "mlp")) == ["not_started", "forbidden", "forbidden"]
+
+
+def test_a_numpy_routine_under_study_is_forbidden(kit):
+    source = solution("optimizers", "A = X @ X.T", "A = X @ X.T; np.linalg.svd(X)")
+    last = kit.grade(source, "optimizers").exercises[-1]
+    assert (last.status, last.diagnosis) == ("forbidden", "routine")
+
+
 NUMERICAL = """
 def slope(f, a, size):
     result = np.zeros_like(a)

@@ -17,6 +17,7 @@ AUTOGRAD = re.compile(
 )
 NUMERICAL = re.compile(r"scipy\.(differentiate|optimize\.approx_fprime|misc\.derivative)")
 ROUTINES = ("torch.optim", "torch.nn.init")
+HARMLESS = {"numpy", "math", "typing", "collections", "functools", "itertools", "dataclasses"}
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,17 @@ def find_violation(
     imports = [entry for statement in statements for entry in statement.names.imports]
     routines = (*ROUTINES, *forbids)
     # An answer that imports nothing of note, as nearly all do, needs no walk of its tree.
-    if any(e.module != "numpy" and e.module.split(".")[0] not in _HARMLESS for e in imports):
+    if forbids or any(entry.module.split(".")[0] not in HARMLESS for entry in imports):
         aliases = {entry.bound: entry.target for entry in imports}
         nodes = list(_walk(statements))
-        own_backward = any(isinstance(n, FUNCTIONS) and n.name == "backward" for _, n in nodes)
+        own_backward = any(_makes_own_backward(node) for _, node in nodes)
         has_torch = any(entry.module.startswith("torch") for entry in imports)
         for filename, node in nodes:
             if not isinstance(node, ast.Name | ast.Attribute):
                 continue
             name, attribute = _dotted(node, aliases), getattr(node, "attr", "")
             on_tensor = attribute == "grad_fn" or (attribute == "backward" and not own_backward)
-            if AUTOGRAD.match(name) or (has_torch and on_tensor):
+            if AUTOGRAD.match(name) or (has_torch and on_tensor and not name):
                 return Violation("autograd", filename, node.lineno)
             if any(f"{name}.".startswith(f"{routine}.") for routine in routines):
                 return Violation("routine", filename, node.lineno)
@@ -53,7 +54,11 @@ def find_violation(
     return None
 
 
-_HARMLESS = {"numpy", "math", "typing", "collections", "functools", "itertools", "dataclasses"}
+def _makes_own_backward(node: ast.AST) -> bool:
+    """Whether `.backward` may be the student's own method, and not a tensor's."""
+    if isinstance(node, ast.Attribute):
+        return node.attr == "backward" and isinstance(node.ctx, ast.Store)
+    return isinstance(node, FUNCTIONS) and node.name == "backward" and node.col_offset > 0
 
 
 def _walk(statements: Sequence[Statement]) -> Iterator[tuple[str, ast.AST]]:

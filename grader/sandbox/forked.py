@@ -17,6 +17,8 @@ from grader.limits import Limits
 from grader.sandbox import wire
 from grader.sandbox.worker import (
     NO_TORCH,
+    NUMBER,
+    START_SECONDS,
     TRACE_BYTES,
     Launcher,
     Stopped,
@@ -26,9 +28,7 @@ from grader.sandbox.worker import (
     scrubbed_environment,
 )
 
-NUMBER = struct.Struct("i")
 TICK = 0.05  # seconds between looks at a busy worker
-START_SECONDS = 120
 
 
 class Zygote:

@@ -14,6 +14,7 @@ from grader.limits import Limits
 from grader.sandbox.worker import (
     NO_TORCH,
     OUT_OF_MEMORY_EXIT,
+    START_SECONDS,
     TRACE_BYTES,
     Launcher,
     Stopped,
@@ -23,7 +24,6 @@ from grader.sandbox.worker import (
     scrubbed_environment,
 )
 
-START_SECONDS = 120
 GRACE_SECONDS = 2  # for the worker's own watchdog, which also reports the line
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import struct
 import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ FEWER_PAGE_FAULTS = {
     "LD_BIND_NOW": "1",
 }
 OUT_OF_MEMORY_EXIT = 86
+START_SECONDS = 120
+NUMBER = struct.Struct("i")  # what a zygote reports: a process id, or an exit code
 TRACE_BYTES = 16_384
 NO_TORCH = "This answer uses tensors, and PyTorch is not installed here. Run: pip install torch"
 

@@ -12,7 +12,6 @@ import marshal
 import os
 import signal
 import socket
-import struct
 import sys
 import traceback
 
@@ -25,8 +24,8 @@ from grader.sandbox.modules import STUDENT_CODE
 from grader.sandbox.requests import call_request, load_request
 from grader.sandbox.runtime import warm_up
 from grader.sandbox.scratch import install_scratch_folder
+from grader.sandbox.worker import NUMBER
 
-NUMBER = struct.Struct("i")
 # Common in answers, or linked to system libraries that a worker cannot open.
 PRELOADED = """
     numpy.random numpy.typing copy dataclasses decimal fractions statistics logging pickle zlib
