@@ -38,7 +38,7 @@ def choose(
         return readable[0][1], []
     newest = [document for file, document in worked if file.attempt == worked[0][0].attempt]
     # A file that holds all of another's answers, and more, is the later state of the same work.
-    answers = [_answers(document, functions) for document in newest]
+    answers = [_answers(document, functions) if len(newest) > 1 else {} for document in newest]
     for document, own in zip(newest, answers, strict=True):
         if all(other.items() <= own.items() for other in answers):
             rest = ", ".join(file.name for file in files if file.name != document.name)

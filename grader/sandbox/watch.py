@@ -35,6 +35,7 @@ def watch_for_nudges(inputs: dict[str, Any], found: list[Any]) -> Iterator[None]
     """Report a function that is called at two different points right beside an input."""
     originals = [array.copy() for array in _arrays(inputs.values())]
     points: dict[Any, set[bytes]] = {}
+    harmless = {original.tobytes() for original in originals}
     calls = 0
 
     def on_call(frame: FrameType, event: str, _: Any) -> None:
@@ -49,8 +50,12 @@ def watch_for_nudges(inputs: dict[str, Any], found: list[Any]) -> Iterator[None]
             return
         arguments = (frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount])
         for array in _arrays(arguments):
-            if any(_is_nudged(array, original) for original in originals):
-                points.setdefault(code, set()).add(array.tobytes())
+            if (point := array.tobytes()) in harmless:
+                continue
+            if not any(_is_nudged(array, original) for original in originals):
+                harmless.add(point)
+            else:
+                points.setdefault(code, set()).add(point)
                 if len(points[code]) > 1 and not found:
                     found.append(("numerical", student_frame(frame.f_back)))
 

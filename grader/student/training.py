@@ -102,13 +102,13 @@ class Run:
             points = []
             for start, stop in pairwise(stops):
                 params = piece(params, start, stop)
-                points.append((stop, meanwhile.submit(self._losses, params, CURVE_ROWS)))
+                points.append((stop, meanwhile.submit(self.losses, params, CURVE_ROWS)))
                 advance(stop - start)
         curve = [(stop, *losses.result()) for stop, losses in points]
-        train, validation = self._losses(params, self.model["rows"])
+        train, validation = self.losses(params, self.model["rows"])
         return Outcome(params, time.monotonic() - started, curve, train, validation)
 
-    def _losses(self, params: Params, rows: int | None) -> tuple[float, float]:
+    def losses(self, params: Params, rows: int | None) -> tuple[float, float]:
         predict = self._support("predictor")(params, self.corpus.train[0][:rows])
         return mean_loss(predict, self.corpus.train, rows), mean_loss(
             predict, self.corpus.validation, rows
