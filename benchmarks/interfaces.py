@@ -19,7 +19,6 @@ STORED_OUTPUT = 30_000_000
 def for_students(scratch: Path) -> None:
     repository = scratch / "released"
     measure(*GRADER, "release", repository)
-    numpy = fastest(sys.executable, "-c", "import numpy", runs=9)
     columns = (
         "check",
         "Against `import numpy`",
@@ -31,7 +30,7 @@ def for_students(scratch: Path) -> None:
         "check cell",
     )
     heading(
-        f"Students' commands, in a released repository (`import numpy` takes {numpy:.3f} s)",
+        "Students' commands, in a released repository",
         "Assignment",
         *columns,
     )
@@ -43,9 +42,14 @@ def for_students(scratch: Path) -> None:
         heavy = json.loads(filled_in(blank, right))
         heavy["cells"][-1]["outputs"] = [{"data": {"image/png": "A" * STORED_OUTPUT}}]
 
-        times = []
+        script.write_text(right)
+        book.write_text(blank)
+        # In turns, because a shared machine's speed drifts.
+        commands = (*GRADER, "check", name), (sys.executable, "-c", "import numpy")
+        turns = [[fastest(*c, cwd=repository, runs=1) for c in commands] for _ in range(9)]
+        check, numpy = map(min, zip(*turns, strict=True))
+        times = [check]
         for source, notebook, runs in (
-            (right, blank, 9),
             (wrong, blank, 3),
             (stub, json.dumps(heavy), 2),
             (tensors, blank, 1),
