@@ -48,7 +48,7 @@ def exact_zeros(rng: Rng) -> Inputs:
 
 def many_rows(rng: Rng) -> Inputs:
     """a large batch"""
-    return scores(rng, 800, 16)
+    return scores(rng, 1600, 16)
 
 
 def draw(rng: Rng, lead: tuple[int, ...], tq: int, tk: int, d: int, dv: int) -> Inputs:
@@ -95,7 +95,7 @@ def huge_scores(rng: Rng) -> Inputs:
 
 def many_sequences(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw(rng, (100,), 6, 8, 5, 4)
+    return draw(rng, (260,), 6, 8, 5, 4)
 
 
 def draw_layer(rng: Rng, b: int, t: int, d: int, n_heads: int) -> Inputs:
@@ -128,7 +128,7 @@ def silent_last_step(rng: Rng) -> Inputs:
 
 def large_layer(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw_layer(rng, 60, 8, 12, n_heads=2)
+    return draw_layer(rng, 220, 8, 12, n_heads=2)
 
 
 # Invariants

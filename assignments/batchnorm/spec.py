@@ -79,7 +79,7 @@ def large_eps(rng: Rng) -> Inputs:
 
 def large(rng: Rng) -> Inputs:
     """a batch with many features"""
-    return draw(rng, 16, 1200)
+    return draw(rng, 16, 3000)
 
 
 def full_momentum(rng: Rng) -> Inputs:

@@ -49,7 +49,7 @@ def short_vector(rng: Rng) -> Inputs:
 
 def many_rows(rng: Rng) -> Inputs:
     """a large batch"""
-    return vectors(rng, 900, 16)
+    return vectors(rng, 2900, 16)
 
 
 def draw_pairs(rng: Rng, n: int, d: int, *, temperature: float) -> Inputs:
@@ -83,7 +83,7 @@ def frozen_pairs(rng: Rng) -> Inputs:
 
 def many_pairs(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw_pairs(rng, 48, 128, temperature=0.2)
+    return draw_pairs(rng, 80, 128, temperature=0.2)
 
 
 def draw_words(rng: Rng, n: int, k: int, d: int) -> Inputs:
@@ -115,7 +115,7 @@ def huge_scores(rng: Rng) -> Inputs:
 
 def many_words(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw_words(rng, 200, 5, 12)
+    return draw_words(rng, 480, 5, 12)
 
 
 # Invariants

@@ -66,7 +66,7 @@ def flat_ids(rng: Rng) -> Inputs:
 
 def large_table(rng: Rng) -> Inputs:
     """a large table"""
-    return draw(rng, 24, 4, 1000, 12)
+    return draw(rng, 24, 4, 2400, 12)
 
 
 def draw_soft(rng: Rng, n: int, v: int, *, temperature: float) -> Inputs:
@@ -98,7 +98,7 @@ def huge_logits(rng: Rng) -> Inputs:
 
 def large_batch(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw_soft(rng, 600, 24, temperature=2.0)
+    return draw_soft(rng, 1100, 24, temperature=2.0)
 
 
 def draw_head(rng: Rng, n: int, d: int, v: int, *, chunk_size: int) -> Inputs:

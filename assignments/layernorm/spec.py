@@ -76,7 +76,7 @@ def one_feature(rng: Rng) -> Inputs:
 
 def large(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw(rng, 1200, 16)
+    return draw(rng, 2600, 16)
 
 
 def row(rng: Rng) -> Inputs:

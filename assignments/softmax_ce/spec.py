@@ -94,7 +94,7 @@ def hopeless_target(rng: Rng) -> Inputs:
 
 def large(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw(rng, 1000, 24)
+    return draw(rng, 1500, 24)
 
 
 def draw_head(rng: Rng, n: int, d: int, v: int) -> Inputs:
@@ -132,7 +132,7 @@ def huge_head(rng: Rng) -> Inputs:
 
 def large_head(rng: Rng) -> Inputs:
     """a large batch"""
-    return draw_head(rng, 1200, 12, 8)
+    return draw_head(rng, 2400, 12, 8)
 
 
 # Invariants
