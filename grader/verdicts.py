@@ -39,18 +39,30 @@ def judge(evidence: Evidence, document: Document) -> ExerciseResult:
     result.location = (fault and fault.location) or own_line
 
     failed = [check for check in checks if check.status == "failed"]
-    # Of a partly filled dict, the first wrong entry matters more than the first absent one.
-    symptom = min(failed, key=lambda check: MISSING in check.message).message
+    # Of a partly filled dict, the first wrong entry matters more than the first absent one. A
+    # wrong number says more than a broken invariant.
+    invariants = {invariant.name for invariant in exercise.invariants}
+    symptom = min(failed, key=lambda c: (MISSING in c.message, c.name in invariants)).message
+    if exercise.legend and first and not first.hidden and not first.fault:
+        symptom = f"{symptom} {exercise.legend}"
     if fault and (evidence.halt or fault.diagnosis):
         result.message = fault.message
         result.diagnoses = [fault.diagnosis] if fault.diagnosis else []
-    elif causes := diagnose(evidence):
-        result.diagnoses = list(dict.fromkeys(cause.id for cause in causes))
-        result.message = "\n".join([*(cause.message for cause in causes), symptom])
     else:
-        result.message = "\n".join([symptom, *_clues(evidence, result, first)])
+        causes, unexplained = diagnose(evidence)
+        result.diagnoses = list(dict.fromkeys(cause.id for cause in causes))
+        lines = [*(cause.message for cause in causes), *_rest(evidence, unexplained), symptom]
+        result.message = "\n".join(lines if causes else [symptom, *_clues(evidence, result, first)])
     result.diagnosis = next(iter(result.diagnoses), None)
     return result
+
+
+def _rest(evidence: Evidence, unexplained: list[str]) -> list[str]:
+    """So that nobody takes the numbers of one mistake as the evidence for another."""
+    trials = evidence.failures(evidence.trials)
+    if names := [name for name in unexplained if name in trials[name].outputs.values]:
+        return [f"That may not be all: it does not account for what is wrong in {names[0]}."]
+    return []
 
 
 def _clues(evidence: Evidence, result: ExerciseResult, first: Trial | None) -> list[str]:
@@ -101,8 +113,13 @@ def point_to_first_causes(results: list[ExerciseResult], answers: list[Evidence]
         result.caused_by = cause.caused_by or cause.name
         state = "is not written yet" if cause.status == "not_started" else "fails its own checks"
         kept = [line for line in result.message.split("\n") if "Cause unknown" not in line]
-        # Statistics are too coarse to find a second mistake behind a first.
-        if set(result.diagnoses) <= set(cause.diagnoses) or evidence.exercise.kind == "initialiser":
+        # Behind a function that is wrong on ordinary inputs, a likeness to some other mistake
+        # may be that function's doing. Statistics are too coarse to tell in any case.
+        masked = evidence.exercise.kind == "initialiser" or any(
+            other.exercise.name == cause.name and other.failures(other.ordinary)
+            for other in answers
+        )
+        if masked or set(result.diagnoses) <= set(cause.diagnoses):
             kept = kept[-1:] if result.diagnoses else kept[:1]
             result.diagnoses, result.diagnosis = cause.diagnoses, cause.diagnosis
         lead = f"This relies on {cause.name}, which {state}. Start there."

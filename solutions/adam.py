@@ -23,7 +23,8 @@ def adam_step(
 ) -> tuple[Array, State]:
     """One step of Adam. Returns the new param and the state for the next step.
 
-    state is {} on the first step, and afterwards whatever you returned last.
+    state is {} on the first step, and afterwards whatever you returned last for this param.
+    A model has many parameters, and lr may change from step to step.
     """
     ### BEGIN SOLUTION
     t = state.get("t", 0) + 1

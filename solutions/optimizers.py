@@ -1,7 +1,8 @@
 """Which way to step and how far: from steepest descent to Muon.
 
 Each *_step function takes a state that is {} on the first step, and afterwards whatever you
-returned last. It returns the new param and the next state. Every average and sum starts at 0.
+returned last for that param. It returns the new param and the next state. Every average and sum
+starts at 0, and lr may change from step to step.
 """
 
 from typing import Any

@@ -22,7 +22,8 @@ def adam_step(
 ) -> tuple[Array, State]:
     """One step of Adam. Returns the new param and the state for the next step.
 
-    state is {} on the first step, and afterwards whatever you returned last.
+    state is {} on the first step, and afterwards whatever you returned last for this param.
+    A model has many parameters, and lr may change from step to step.
     """
     # YOUR CODE HERE
     raise NotImplementedError

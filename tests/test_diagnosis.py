@@ -336,3 +336,44 @@ def test_initialisers_must_have_the_right_statistics(kit, draw):
         "passed",
         "passed",
     ]
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        ("    t = state.get(", "    state = KEPT if state else {}\n    t = state.get("),
+        ("    t = state.get(", '    lr = KEPT["lr"] if state else lr\n    t = state.get('),
+    ],
+    ids=["state shared by all parameters", "first rate kept"],
+)
+def test_an_optimiser_is_tried_as_a_model_would_use_it(kit, edits):
+    ending = ("    return param - ", "    KEPT.update(t=t, m=m, v=v, lr=lr)\n    return param - ")
+    step = kit.grade("KEPT = {}\n" + solution("adam", *edits, *ending), "adam").exercises[1]
+    assert 0 < step.score < step.max_score
+
+
+def test_outputs_may_come_stacked_in_one_array(kit):
+    returned = ("return direct, via_mean, via_var", "return np.stack([direct, via_mean, via_var])")
+    assert kit.grade(solution("batchnorm", *returned), "batchnorm").score == 10
+
+
+def test_one_array_returned_twice_is_not_called_a_swap(kit):
+    source = solution("batchnorm", "return mean, var", "return var, var")
+    assert kit.grade(source, "batchnorm").exercises[2].diagnoses == ["same_array"]
+
+
+def test_a_cause_that_explains_only_part_says_so(kit):
+    source = edited(RIGHT, "dx = direct + via_mean + via_var", "dx = direct + via_var; dy = dy**3")
+    first = kit.grade(source).exercises[0]
+    assert first.diagnoses == ["no_mean_term"]
+    assert "does not account for what is wrong in dgamma" in first.message
+
+
+def test_rearranged_outputs_come_with_a_legend(kit):
+    source = edited(solution("adamw"), "ndim >= 2", "ndim >= 3")
+    assert "decayed[i] is 1 if" in kit.check(source, "adamw").exercises[2].message
+
+
+def test_the_capstone_may_run_the_forward_pass_again(kit):
+    again = "return backward_steps(params, forward_steps(params, x, y), x, y)\n    n, h, bnraw,"
+    assert kit.check(solution("mlp", "n, h, bnraw,", again), "mlp").exercises[1].status == "passed"

@@ -75,3 +75,28 @@ def test_a_hand_written_method_called_backward_is_allowed(kit):
 def test_tensor_operations_without_the_line_say_what_to_add(mark, source):
     first = mark(source).exercises[0]
     assert first.status == "error" and 'add the line ARRAYS = "torch"' in first.message
+
+
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        ("normal_(W, 0, float(he_std(shape, mode, negative_slope)),", "passed"),
+        ("kaiming_normal_(W, negative_slope, mode,", "forbidden"),
+    ],
+)
+def test_a_plain_sampler_is_not_the_routine_under_study(kit, call, status):
+    source = edited(
+        (ROOT / "assignments/he_init/answers/tensors.py").read_text(),
+        "return torch.randn(shape, generator=seeded(rng)) * he_std(shape, mode, negative_slope)",
+        f"W = torch.empty(shape); return torch.nn.init.{call} generator=seeded(rng))",
+    )
+    assert kit.grade(source, "he_init").exercises[1].status == status
+
+
+def test_precisions_mix_in_a_training_run_too(kit):
+    source = edited(
+        (ROOT / "assignments/mlp/answers/tensors.py").read_text(),
+        "    dlogits[torch.arange(n), y] -= 1\n",
+        "    dlogits -= torch.eye(n, dtype=torch.float64) @ torch.eye(dlogits.shape[1])[y]\n",
+    )
+    assert [e.status for e in kit.check(source, "mlp").exercises] == ["passed"] * 3

@@ -72,6 +72,16 @@ def many_steps(rng: Rng) -> Inputs:
     return draw(rng, 10, steps=30, beta2=0.99)
 
 
+def changing_rate(rng: Rng) -> Inputs:
+    """a learning rate that changes at every step"""
+    return dict(draw(rng, 8, steps=4), lr=rng.uniform(0.8, 1.2, 4) * [0.1, 0.4, 0.2, 0.05])
+
+
+def two_parameters(rng: Rng) -> Inputs:
+    """two parameters that take turns, each with its own state"""
+    return dict(draw(rng, 8, steps=4), other_grads=rng.normal(size=(4, 8)))
+
+
 def averages(rng: Rng, t: int, beta1: float, beta2: float) -> Inputs:
     shape = sizes(rng, 2)
     return dict(
@@ -142,7 +152,15 @@ def with_and_without_correction(
     axes.legend()
 
 
-HARD = [large_eps, no_momentum, zero_gradients, negligible_eps, many_steps]
+HARD = [
+    large_eps,
+    no_momentum,
+    zero_gradients,
+    negligible_eps,
+    many_steps,
+    changing_rate,
+    two_parameters,
+]
 CORRECTION = "bias_correct(m, v, t, beta1, beta2)"
 FOLDED = Convention(
     "folded",
@@ -157,6 +175,7 @@ MISTAKES = [
         "not by the same factor.",
         {CORRECTION: "m, v"},
         {"m / (1 - beta1**t), v / (1 - beta2**t)": "m, v"},
+        combines=True,
     ),
     Mistake(
         "first_moment_only",
@@ -187,6 +206,7 @@ MISTAKES = [
         "damps gradients that are far bigger than eps.",
         {"np.sqrt(v_hat) + eps": "np.sqrt(v_hat + eps) + 0"},
         {"np.sqrt(v_hat) + eps": "np.sqrt((v + eps) / (1 - beta2**t)) + 0"},
+        combines=True,
     ),
     Mistake(
         "corrected_moments_stored",
@@ -195,11 +215,42 @@ MISTAKES = [
         {'"m": m, "v": v': '"m": m_hat, "v": v_hat'},
         {'"m": m,': '"m": m_hat,'},
         {'"v": v}': '"v": v_hat}'},
+        combines=True,
     ),
     Mistake(
         "state_not_kept",
         "Every step behaves like the first. Is what you return as the state what you read next?",
         {'{"t": t, "m": m, "v": v}': "{}"},
+    ),
+    Mistake(
+        "state_kept_elsewhere",
+        "It works for one parameter, but a second one disturbs it. Whatever lasts from step to "
+        "step belongs in state, and not in a global.",
+        {'t = state.get("t", 0) + 1': "global t\n    t = t + 1 if state else 1"},
+        exposed_by=[two_parameters],
+    ),
+    Mistake(
+        "no_square_root",
+        "The step is divided by an average of squares, so it depends on the gradient's scale. "
+        "What would make the units cancel?",
+        {"np.sqrt(v_hat)": "v_hat"},
+    ),
+    Mistake(
+        "eps_outside_fraction",
+        "eps is added to the whole step, where it guards no division. Check your brackets.",
+        {"np.sqrt(v_hat) + eps": "1 / (1 / np.sqrt(v_hat) + eps / m_hat)"},
+    ),
+    Mistake(
+        "eps_fixed",
+        "It is right only when eps has its usual value. Use the eps that you are given.",
+        {" + eps": " + 1e-8"},
+    ),
+    Mistake(
+        "betas_mixed",
+        "One average uses the other's beta. The two weights of each average add up to 1.",
+        {"(1 - beta2) * grad**2": "(1 - beta1) * grad**2"},
+        {"v = beta2 *": "v = beta1 *"},
+        {"v / (1 - beta2**t)": "v / (1 - beta1**t)"},
     ),
 ]
 

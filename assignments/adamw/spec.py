@@ -121,6 +121,7 @@ def l2_against_decoupled(
 
 ORDINARY = [with_decay(adam.usual_settings), with_decay(adam.unusual_betas)]
 HARD = [with_decay(adam.large_eps), no_decay, no_gradient, two_scales]
+HARD += [with_decay(adam.changing_rate), with_decay(adam.two_parameters)]
 
 assignment = Assignment(
     title="AdamW and weight decay",
@@ -156,6 +157,7 @@ assignment = Assignment(
             points=2,
             returns=["decayed"],
             measure=membership,
+            legend="decayed[i] is 1 if the name at position i of params is in the first list.",
             cases=[small_network, kernels_and_gains],
             hard=[misleading_names],
             hints=[
@@ -215,9 +217,21 @@ assignment = Assignment(
             {"grad + weight_decay * param": "grad"},
         ),
         Mistake(
-            "penalty_doubled",
-            "The penalty's gradient is twice too big. Look at the factor in front of it.",
+            "penalty_factor",
+            "The penalty's gradient is off by a factor of 2. Differentiate it again.",
             {"grad + weight_decay": "grad + 2 * weight_decay"},
+            {"grad + weight_decay": "grad + 0.5 * weight_decay"},
+        ),
+        Mistake(
+            "decayed_twice",
+            "The weights shrink directly, and the decay also goes in with the gradient.",
+            {"direction(grad, state": "direction(grad + weight_decay * param, state"},
+        ),
+        Mistake(
+            "exempt_in_step",
+            "Vectors are not decayed. That choice is split_decay's: a step decays whatever it is "
+            "given.",
+            {"    step, state =": "    weight_decay *= param.ndim > 1\n    step, state ="},
         ),
         Mistake(
             "matrices_only",

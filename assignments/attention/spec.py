@@ -273,8 +273,8 @@ assignment = Assignment(
         ),
         Mistake(
             "mask_ignored",
-            "This is the gradient of unmasked attention. The probabilities on the way back must be "
-            "the ones that the forward pass used.",
+            "The mask has no effect here. The probabilities on the way back must be the ones that "
+            "the forward pass used.",
             {"s if mask is None else np.where(mask, s, -np.inf)": "s"},
             {"np.tri(x.shape[1], dtype=bool)": "None"},
         ),
@@ -317,10 +317,39 @@ assignment = Assignment(
             "The columns are dealt out to the heads in another order than in the forward pass. "
             "Compare your reshape with split_heads.",
             INTERLEAVED,
+            {"merge_heads(a) for": "a.reshape(x.shape) for"},
             {
                 "split_heads(a, n_heads) for": "a.reshape(len(a), n_heads, a.shape[1], -1) for",
                 "merge_heads(": "(lambda h: h.reshape(x.shape))(",
             },
+        ),
+        Mistake(
+            "mask_misapplied",
+            "The mask is used, but not as in the forward pass. A hidden key must get a probability "
+            "of 0, and the others must still add up to 1.",
+            {"np.where(mask, s, -np.inf)": "np.where(mask, s, 0)"},
+            {
+                "s if mask is None else np.where(mask, s, -np.inf))": (
+                    "s) * (1 if mask is None else mask)"
+                )
+            },
+        ),
+        Mistake(
+            "unweighted_sum",
+            "The part that couples a row's entries treats them all alike. Does a score take as "
+            "much from an unlikely class as from a likely one?",
+            {"(dp * p).sum(": "dp.sum("},
+            {"(dp * p).sum(": "dp.mean("},
+        ),
+        Mistake(
+            "softmax_axis",
+            "The softmax's sum runs along a fixed axis, which is the right one only for a matrix.",
+            {"(dp * p).sum(axis=-1": "(dp * p).sum(axis=1"},
+        ),
+        Mistake(
+            "wrong_input_for_Wo",
+            "dWo is built from x. What does the forward pass multiply by Wo?",
+            {"merge_heads(attention_forward(q, k, v, mask)), dout": "x, dout"},
         ),
     ],
 )

@@ -92,6 +92,12 @@ def no_momentum(rng: Rng) -> Inputs:
     return dict(batch(rng), momentum=0.0)
 
 
+def tiny_statistics(rng: Rng) -> Inputs:
+    """very small variances"""
+    inputs = draw(rng, 6, 4, std=0.001)
+    return dict(inputs, running_var=1e-6 * inputs["running_var"])
+
+
 # Invariants
 
 
@@ -198,7 +204,7 @@ assignment = Assignment(
             points=2,
             returns=["mean", "var"],
             cases=[batch, long_batch],
-            hard=[square, one_feature, full_momentum, no_momentum],
+            hard=[square, one_feature, full_momentum, no_momentum, tiny_statistics],
             hints=[
                 "Compute the batch's mean and variance as the forward pass does.",
                 "At momentum 0 nothing moves. At momentum 1 the old value is forgotten.",
@@ -214,6 +220,7 @@ assignment = Assignment(
             IN_TERM,
             IN_S,
             IN_TERM | IN_S,
+            {"xhat, _ = normalise(x, eps)": "xhat = (x - x.mean(0)) / np.sqrt(x.var(0) + eps)"},
             combines=True,
         ),
         Mistake(
@@ -232,8 +239,7 @@ assignment = Assignment(
         Mistake(
             "no_variance_term",
             "The path through the variance is missing, or comes out as 0. Nudge one row of x: "
-            "what happens to the "
-            "batch's spread, and so to every row's output?",
+            "what happens to the batch's spread, and so to every row's output?",
             NO_VARIANCE,
             combines=True,
         ),
@@ -292,6 +298,33 @@ assignment = Assignment(
             "running_std",
             "The running variance is fed the batch's standard deviation.",
             {"momentum * x.var(": "momentum * x.std("},
+        ),
+        Mistake(
+            "eps_fixed",
+            "It is right only when eps has its usual value. Use the eps that you are given.",
+            {" + eps)": " + 1e-5)"},
+        ),
+        Mistake(
+            "eps_in_running_variance",
+            "eps has got into the running variance. It belongs to the division, and is not stored.",
+            {"momentum * x.var(": "momentum * 1e-5 + momentum * x.var("},
+        ),
+        Mistake(
+            "whole_array_statistics",
+            "A statistic is taken over the whole array. Each feature has its own.",
+            {"momentum * x.mean(axis=0)": "momentum * x.mean()"},
+            {"momentum * x.var(axis=0, ": "momentum * x.var("},
+            {
+                "momentum * x.mean(axis=0)": "momentum * x.mean()",
+                "momentum * x.var(axis=0, ": "momentum * x.var(",
+            },
+            {"x - x.mean(axis=0)": "x - x.mean()"},
+        ),
+        Mistake(
+            "mean_path_not_summed",
+            "In the path through the mean, each row sees only its own dy. How many outputs does "
+            "the mean feed?",
+            {"dy.mean(axis=0, keepdims=True)": "dy / n"},
         ),
     ],
 )

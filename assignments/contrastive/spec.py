@@ -75,6 +75,13 @@ def square_pairs(rng: Rng) -> Inputs:
 @case(tolerance=3e-3, floor=10.0)
 def frozen_pairs(rng: Rng) -> Inputs:
     """a temperature of 0.001"""
+    inputs = draw_pairs(rng, 4, 6, temperature=0.001)
+    return dict(inputs, q=2 * np.roll(inputs["k"], 1, axis=0))  # every row has a score of 1000
+
+
+@case(tolerance=3e-3, floor=10.0)
+def rows_far_apart(rng: Rng) -> Inputs:
+    """rows of scores that lie over 1000 apart"""
     inputs = draw_pairs(rng, 6, 4, temperature=0.001)
     inputs["q"][2], inputs["k"][:, 0] = [-3, 0, 0, 0], np.abs(inputs["k"][:, 0]) + 1
     inputs["q"][0] = inputs["k"][1]  # a score of 1000, in a batch whose row 2 is all negative
@@ -189,7 +196,7 @@ assignment = Assignment(
             ),
             returns=["dscores", "dq", "dk"],
             cases=[pairs, sharp_pairs],
-            hard=[square_pairs, frozen_pairs],
+            hard=[square_pairs, frozen_pairs, rows_far_apart],
             large=many_pairs,
             invariants=[candidates_compete, both_are_tangent],
             hints=[
@@ -277,11 +284,44 @@ assignment = Assignment(
         ),
         Mistake(
             "overflow",
-            "The maths is right, but exp overflows or underflows on big scores. Rearrange it so "
-            "that exp never sees a big positive number.",
+            "It is right on ordinary scores, and not on big ones. exp overflows there, and "
+            "clipping changes the answer. Rearrange it so that exp sees no big positive number.",
             {"scores - scores.max(axis=1, keepdims=True)": "scores"},
             {"(1 + np.tanh(z / 2)) / 2": "np.exp(z) / (1 + np.exp(z))"},
             exposed_by=[frozen_pairs, huge_scores],
+        ),
+        Mistake(
+            "global_max",
+            "It fails when the rows of scores lie far apart. Does each row get its own shift?",
+            {"scores.max(axis=1, keepdims=True)": "scores.max()"},
+            exposed_by=[rows_far_apart],
+        ),
+        Mistake(
+            "mean_for_sum",
+            "The path through the length takes a mean, as in RMSNorm. Is a length a mean?",
+            {"(dy * y).sum(": "(dy * y).mean("},
+        ),
+        Mistake(
+            "diagonal_only",
+            "Each entry is treated alone. Nudging one changes the length, and so all the others.",
+            {"(dy * y).sum(axis=-1, keepdims=True)": "(dy * y)"},
+        ),
+        Mistake(
+            "fixed_axis",
+            "It works for a matrix only. Rows lie along the last axis, however many there are.",
+            {"axis=-1": "axis=1"},
+        ),
+        Mistake(
+            "temperature_too_early",
+            "dscores already holds the temperature's factor. The scores come after that division.",
+            {"return dscores, dq": "return dcosines, dq"},
+        ),
+        Mistake(
+            "label_sign",
+            "One kind of word is pushed the wrong way. Should a higher score for the true word "
+            "raise the loss, or lower it? And for a random word?",
+            {"dscores[:, 0] -= 1": "dscores[:, 0] = 1 - dscores[:, 0]"},
+            {"dscores[:, 0] -= 1": "dscores[:, 0] -= 1\n    dscores[:, 1:] *= -1"},
         ),
     ],
 )

@@ -64,6 +64,14 @@ def flat_ids(rng: Rng) -> Inputs:
     return dict(inputs, ids=inputs["ids"][:, 0], dout=inputs["dout"][:, 0])
 
 
+@case(tolerance=3e-3, floor=1.0)  # float32 keeps four decimals of a number near 900
+def huge_table(rng: Rng) -> Inputs:
+    """a table that gives logits near 900"""
+    inputs = sequences(rng)
+    inputs["table"][:, 0] = 30
+    return inputs
+
+
 def large_table(rng: Rng) -> Inputs:
     """a large table"""
     return draw(rng, 24, 4, 2400, 12)
@@ -96,6 +104,13 @@ def huge_logits(rng: Rng) -> Inputs:
     return dict(inputs, logits=inputs["logits"] + 500)
 
 
+@case(tolerance=1e-3)
+def rows_far_apart(rng: Rng) -> Inputs:
+    """rows of logits that lie 1000 apart"""
+    inputs = draw_soft(rng, 4, 6, temperature=1.0)
+    return dict(inputs, logits=inputs["logits"] + [[500], [-500], [0], [500]])
+
+
 def large_batch(rng: Rng) -> Inputs:
     """a large batch"""
     return draw_soft(rng, 1100, 24, temperature=2.0)
@@ -111,10 +126,11 @@ def even_chunks(rng: Rng) -> Inputs:
     return draw_head(rng, 12, *sizes(rng, 2), chunk_size=4)
 
 
-@case(memory=1_000_000)  # the logits take 1.1 MB even in float32, and a chunk of them 0.07 MB
+# The logits take 1.1 MB even in float32. A chunk of them takes 0.07 MB, and np.eye(V) 0.13 MB.
+@case(memory=1_000_000)
 def tight_memory(rng: Rng) -> Inputs:
     """logits that are too big to hold at once"""
-    return draw_head(rng, 544, 2, 512, chunk_size=16)
+    return draw_head(rng, 2176, 2, 128, chunk_size=64)
 
 
 def uneven_chunks(rng: Rng) -> Inputs:
@@ -125,6 +141,30 @@ def uneven_chunks(rng: Rng) -> Inputs:
 def one_chunk(rng: Rng) -> Inputs:
     """a chunk_size above the number of rows"""
     return draw_head(rng, 5, 5, 5, chunk_size=64)
+
+
+@case(tolerance=1e-3, floor=10.0)
+def huge_head(rng: Rng) -> Inputs:
+    """h and W that give logits near 1000"""
+    inputs = even_chunks(rng)
+    inputs["h"][:, 0], inputs["W"][0] = 100, 10
+    return inputs
+
+
+@case(tolerance=1e-3, floor=10.0)
+def head_rows_far_apart(rng: Rng) -> Inputs:
+    """rows of logits that lie 1000 apart"""
+    inputs = even_chunks(rng)
+    inputs["h"][:, 0], inputs["W"][0] = [50, -50] * 6, 10
+    return inputs
+
+
+def hopeless_target(rng: Rng) -> Inputs:
+    """a target that trails by 800"""
+    inputs = even_chunks(rng)
+    inputs["h"][:, 0] = 1
+    inputs["W"][0, inputs["targets"][0]] -= 800
+    return inputs
 
 
 # Invariants
@@ -173,6 +213,9 @@ def rows_that_learn(
         axes.set(title=title, xlabel="row (0 is padding)", ylabel="size of its gradient")
 
 
+UNSHIFTED = "(lambda z: z - np.log(np.exp(z).sum(1, keepdims=True)))("
+ONE_SHIFT = "(lambda z: z - z.max() - np.log(np.exp(z - z.max()).sum(1, keepdims=True)))("
+
 assignment = Assignment(
     title="Embeddings and the output head",
     order=9,
@@ -200,7 +243,7 @@ assignment = Assignment(
             forward=solution.tied_loss,
             returns=["dtable"],
             cases=[sequences, unused_rows],
-            hard=[padded, padded_with_zero],
+            hard=[padded, padded_with_zero, huge_table],
             large=large_table,
             invariants=[rotating_changes_nothing],
             terms=dict(
@@ -222,13 +265,14 @@ assignment = Assignment(
             derive=lambda teacher: dict(labels=np.exp(solution.log_softmax(teacher))),
             returns=["dlogits"],
             cases=[warm, cool],
-            hard=[one_row, huge_logits],
+            hard=[one_row, huge_logits, rows_far_apart],
             large=large_batch,
             invariants=[rows_sum_to_zero],
             hints=[
                 "A one-hot target is a special soft label. Start from that gradient.",
                 "Call logits / temperature z, and find the gradient of z first.",
-                "The temperature appears twice in the result.",
+                "The temperature shapes the probabilities, and the division by it has a "
+                "derivative too.",
             ],
         ),
         Function(
@@ -236,7 +280,7 @@ assignment = Assignment(
             points=3,
             returns=["loss", "dh", "dW"],
             cases=[even_chunks, tight_memory],
-            hard=[uneven_chunks, one_chunk],
+            hard=[uneven_chunks, one_chunk, huge_head, head_rows_far_apart, hopeless_target],
             invariants=[classes_sum_to_zero],
             hints=[
                 "A row's loss and gradient depend on no other row.",
@@ -282,10 +326,11 @@ assignment = Assignment(
         ),
         Mistake(
             "temperature_factor",
-            "The softmax is taken at the right temperature, but the division by it is also a step "
-            "of the forward pass, with a derivative of its own.",
+            "The softmax is taken at the right temperature, but the division by it is also one "
+            "step of the forward pass, with a derivative of its own.",
             {"(temperature * len(logits))": "len(logits)"},
             {"(temperature * len(logits))": "len(logits) * temperature"},
+            {"(temperature * len": "(temperature**2 * len"},
         ),
         Mistake(
             "temperature_not_in_softmax",
@@ -298,6 +343,10 @@ assignment = Assignment(
             "rows is the loss a mean of?",
             {"dlogits /= len(h)": "dlogits /= len(logp)"},
             {"dlogits /= len(h)": "dlogits /= len(logp) * -(-len(h) // chunk_size)"},
+            {
+                "logp[chosen].sum()": "logp[chosen].mean()",
+                "total / len(h)": "total / -(-len(h) // chunk_size)",
+            },
         ),
         Mistake(
             "last_chunk_only",
@@ -310,6 +359,36 @@ assignment = Assignment(
             "chunk need to be kept, other than its share of the results?",
             {"    total, dh, dW =": "    chunk_size = len(h)\n    total, dh, dW ="},
             exposed_by=[tight_memory],
+        ),
+        Mistake(
+            "last_chunk_dropped",
+            "The rows after the last full chunk are left out.",
+            {"range(0, len(h), ": "range(0, len(h) - len(h) % chunk_size, "},
+        ),
+        Mistake(
+            "mean_not_shared",
+            "Each position gets the whole gradient of h. h is a mean of the positions.",
+            {"table / ids.shape[1]]": "table]"},
+        ),
+        Mistake(
+            "no_max_shift",
+            "It is right on ordinary logits, and not on big ones. See how the given log_softmax "
+            "keeps exp from overflowing.",
+            {"log_softmax(": UNSHIFTED},
+            exposed_by=[huge_table, huge_logits, huge_head],
+        ),
+        Mistake(
+            "global_max",
+            "It fails when the rows of logits lie far apart. Does each row get its own shift?",
+            {"log_softmax(": ONE_SHIFT},
+            exposed_by=[rows_far_apart, head_rows_far_apart],
+        ),
+        Mistake(
+            "log_of_probability",
+            "A tiny probability underflows to 0 before you take its log, and adding a floor only "
+            "caps the loss. Can you reach the log without forming the probability?",
+            {"logp[chosen].sum()": "np.log(np.exp(logp[chosen]) + 1e-12).sum()"},
+            exposed_by=[hopeless_target],
         ),
     ],
 )

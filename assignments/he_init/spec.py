@@ -237,5 +237,17 @@ assignment = Assignment(
             "This counts one branch for each layer. Count again.",
             {"2 * n_layers": "n_layers"},
         ),
+        Mistake(
+            "slope_power",
+            "negative_slope enters with the wrong power. The activation scales values, and you are "
+            "tracking their squares.",
+            {"1 + negative_slope**2": "1 + negative_slope"},
+            {"(1 + negative_slope**2)": "(1 + negative_slope) ** 2"},
+        ),
+        Mistake(
+            "square_kernel",
+            "The kernel is taken to be square. It may have any number of axes, of any sizes.",
+            {"math.prod(shape[2:])": "shape[2] ** 2 if shape[2:] else 1"},
+        ),
     ],
 )

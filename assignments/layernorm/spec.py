@@ -75,8 +75,8 @@ def one_feature(rng: Rng) -> Inputs:
 
 
 def large(rng: Rng) -> Inputs:
-    """a large batch"""
-    return draw(rng, 2600, 16)
+    """a large x with four axes"""
+    return draw(rng, 10, 13, 20, 16)
 
 
 def row(rng: Rng) -> Inputs:
@@ -236,8 +236,7 @@ assignment = Assignment(
         Mistake(
             "no_variance_term",
             "The path through the divisor s is missing, or comes out as 0. Nudge one entry of x: "
-            "what happens to the "
-            "row's spread, and so to every entry of xhat?",
+            "what happens to the row's spread, and so to every entry of xhat?",
             {" + via_var": ""},
             combines=True,
         ),
@@ -302,9 +301,10 @@ assignment = Assignment(
         ),
         Mistake(
             "rms_centred",
-            "There is a mean in your RMSNorm. Its forward pass takes none out, so its backward "
-            "pass has none either.",
+            "Your RMSNorm takes a mean out, perhaps inside a variance. Its forward pass takes none "
+            "out, so its backward pass does not either.",
             {"dx = direct + via_var": "dx = direct + via_var - u.mean(axis=-1, keepdims=True) / s"},
+            {"(x**2).sum(": "((x - x.mean(axis=-1, keepdims=True)) ** 2).sum("},
             {
                 "s = np.sqrt((x**2)": (
                     "x = x - x.mean(axis=-1, keepdims=True)\n    s = np.sqrt((x**2)"
@@ -316,6 +316,42 @@ assignment = Assignment(
             "A parameter's gradient is averaged over the rows. Every row uses the same parameter: "
             "what does the chain rule do where paths meet?",
             {"d).sum(axis=0)": "d).mean(axis=0)"},
+        ),
+        Mistake(
+            "eps_fixed",
+            "It is right only when eps has its usual value. Use the eps that you are given.",
+            {" + eps)": " + 1e-5)"},
+        ),
+        Mistake(
+            "divisor_missing",
+            "A sum over the row is not divided by the row's length. Each entry has only its share "
+            "in a mean or a variance.",
+            {"u.mean(": "u.sum("},
+            {"xhat).sum(axis=-1, keepdims=True) / d": "xhat).sum(axis=-1, keepdims=True)"},
+            {
+                "u.mean(": "u.sum(",
+                "xhat).sum(axis=-1, keepdims=True) / d": "xhat).sum(axis=-1, keepdims=True)",
+            },
+        ),
+        Mistake(
+            "divided_by_rows",
+            "A sum over the row is divided by the number of rows. How many entries did it add up?",
+            {
+                "u.mean(axis=-1, keepdims=True)": "u.sum(axis=-1, keepdims=True) / len(x)",
+                "xhat).sum(axis=-1, keepdims=True) / d": "xhat).sum(-1, keepdims=True) / len(x)",
+            },
+        ),
+        Mistake(
+            "gamma_in_dgamma",
+            "dgamma has gamma itself as a factor. In the forward pass, what multiplies gamma?",
+            {"(dy * xhat).reshape": "(u * xhat).reshape"},
+        ),
+        Mistake(
+            "no_outer_product",
+            "A matrix of all pairs of entries has come out as a vector or a number. Transposing an "
+            "array with one axis does nothing.",
+            {"np.outer(xhat, xhat)": "np.tile(xhat * xhat, (d, 1))"},
+            {"np.outer(xhat, xhat)": "np.full((d, d), xhat @ xhat)"},
         ),
     ],
 )

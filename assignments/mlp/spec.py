@@ -129,25 +129,32 @@ def tiny_activations(rng: Rng) -> Inputs:
     return inputs
 
 
-@case(tolerance=1e-3)
+@case(tolerance=3e-3)  # float32 keeps four decimals of a number near 1000
 def huge_logits(rng: Rng) -> Inputs:
     """logits near 1000"""
-    return dict(other_sizes(rng), shift=1000)
-
-
-@case(tolerance=1e-3)
-def logits_far_apart(rng: Rng) -> Inputs:
-    """logits that differ by thousands, within rows and between them"""
     inputs = other_sizes(rng)
-    n, symbols = len(inputs["y"]), len(inputs["params"]["C"])
-    shift = np.resize([600, -600], (n, 1)) + np.zeros(symbols, int)
-    shift[0, inputs["y"][0] - 1] -= 5000
-    return dict(inputs, shift=shift)
+    inputs["params"]["b2"] += 1000
+    return inputs
 
 
-def with_cache(params: Inputs, x: Array, shift: Any = 0) -> Inputs:
-    cache = solution.forward(params, x)
-    return dict(cache=cache | {"logits": cache["logits"] + shift})
+@case(tolerance=1e-2)
+def rows_far_apart(rng: Rng) -> Inputs:
+    """rows of logits that lie 1000 apart"""
+    inputs = other_sizes(rng)
+    h = solution.forward(inputs["params"], inputs["x"])["h"]
+    unit = np.ptp(h, axis=0).argmax()
+    inputs["params"]["W2"][unit] += 1000 / np.ptp(h[:, unit])  # this shifts whole rows
+    return inputs
+
+
+@case(tolerance=3e-3)
+def symbol_ruled_out(rng: Rng) -> Inputs:
+    """a symbol whose logit trails the others by over 700"""
+    inputs = other_sizes(rng)
+    inputs["y"][inputs["y"] == 0] = 1
+    # exp(720) overflows, while exp(-720) is still above 0, so atomic steps can divide by it.
+    inputs["params"]["b2"][0] -= 720
+    return inputs
 
 
 @case(floor=0.05)
@@ -201,11 +208,11 @@ assignment = Assignment(
             "backward",
             points=6,
             forward=lambda params, x, y: solution.forward_steps(params, x, y)["loss"],
-            derive=with_cache,
+            derive=lambda params, x: dict(cache=solution.forward(params, x)),
             keyed=True,
             returns=dict(C=2, W1=2, b1=0.5, bngain=1, bnbias=1, W2=1, b2=0.5),
             cases=[small_model, other_sizes],
-            hard=[all_sizes_equal, tiny_activations, huge_logits, logits_far_apart],
+            hard=[all_sizes_equal, tiny_activations, huge_logits, rows_far_apart, symbol_ruled_out],
             large=full_size,
             invariants=[bias_before_batchnorm],
             hints=[
@@ -271,8 +278,7 @@ assignment = Assignment(
         Mistake(
             "no_mean_term",
             "The path through the batch's mean is missing. Nudge one row of hprebn: what happens "
-            "to "
-            "the mean, and so to every other row?",
+            "to the mean, and so to every other row?",
             {' + d["bnmeani"] / n': "", "dhidden -= dbnbias / n": "pass"},
         ),
         Mistake(
@@ -304,6 +310,7 @@ assignment = Assignment(
                     "1",
                 )
             ),
+            {'(1 - c["h"] ** 2)': '(1 - c["hpreact"] ** 2)'},
         ),
         Mistake(
             "bias_averaged",
@@ -328,6 +335,34 @@ assignment = Assignment(
             "first.",
             {" - logits[rows, logits.argmax(axis=1)][:, None]": ""},
             exposed_by=[huge_logits],
+        ),
+        Mistake(
+            "global_max",
+            "It fails when the rows of logits lie far apart. Does each row get its own shift?",
+            {"logits[rows, logits.argmax(axis=1)][:, None]": "logits.max()"},
+            exposed_by=[rows_far_apart],
+        ),
+        Mistake(
+            "one_path",
+            "counts is read twice in the forward pass, and gets the gradient from one reader only.",
+            {' + d["counts_sum"]': ""},
+            {'d["probs"] * c["counts_sum_inv"] +': '0 * c["counts"] +'},
+        ),
+        Mistake(
+            "gain_forgotten",
+            "bngain is missing on the way back. What stands between bnraw and hpreact?",
+            {' * params["bngain"]': "", 'params["bngain"] * cache': "cache"},
+        ),
+        Mistake(
+            "eps_dropped",
+            "EPS is missing from the step back to bnvar. That hardly shows until a variance is "
+            "small.",
+            {'(c["bnvar"] + EPS)': 'c["bnvar"]'},
+        ),
+        Mistake(
+            "batch_size_fixed",
+            "It is right only for a batch of 32. Read each size from the arrays.",
+            {"axis=0)) / n": "axis=0)) / 32"},
         ),
     ],
 )

@@ -56,6 +56,11 @@ def valley(rng: Rng) -> Inputs:
     return draw_bowl(rng, between(rng, 6, 9), kappa=40.0)
 
 
+def along_the_axes(rng: Rng) -> Inputs:
+    """a diagonal H, whose largest entry is in the middle"""
+    return dict(g=rng.uniform(1, 2, 3), root=np.diag(rng.uniform(0.9, 1.1, 3) * [1, 3, 2]))
+
+
 def one_dimension(rng: Rng) -> Inputs:
     """one dimension"""
     return draw_bowl(rng, 1, norm="P")
@@ -94,6 +99,16 @@ def constant_gradient(rng: Rng) -> Inputs:
     """a constant gradient"""
     inputs = draw_run(rng, 4, steps=20, mu=rng.uniform(0.5, 0.6), decay=0.6)
     return dict(inputs, grads=np.tile(1 + np.abs(inputs["grads"][0]), (20, 1)))
+
+
+def changing_rate(rng: Rng) -> Inputs:
+    """a learning rate that changes at every step"""
+    return dict(draw_run(rng, 6, steps=3), lr=rng.uniform(0.8, 1.2, 3) * [0.4, 0.1, 0.2])
+
+
+def two_parameters(rng: Rng) -> Inputs:
+    """two parameters that take turns, each with its own state"""
+    return dict(draw_run(rng, 6, steps=3), other_grads=rng.normal(size=(3, 6)))
 
 
 def wide(rng: Rng) -> Inputs:
@@ -201,6 +216,7 @@ def paths_in_a_valley(
 
 
 RUNS = [usual_settings, short_memory]
+HARD_RUNS = [constant_gradient, changing_rate, two_parameters]
 
 assignment = Assignment(
     title="Optimisers",
@@ -227,7 +243,7 @@ assignment = Assignment(
             returns=["best", "limit"],
             derive=curvature,
             cases=[bowl, valley],
-            hard=[one_dimension],
+            hard=[one_dimension, along_the_axes],
             invariants=[next_gradient_is_orthogonal, limit_is_the_edge],
             hints=[
                 "Along the line -lr * g, the loss is a parabola in lr.",
@@ -252,7 +268,7 @@ assignment = Assignment(
         Optimiser(
             "momentum_step",
             cases=RUNS,
-            hard=[no_memory, constant_gradient],
+            hard=[no_memory, *HARD_RUNS],
             invariants=[rate_is_multiplied],
             hints=[
                 "One array must last from step to step.",
@@ -263,7 +279,7 @@ assignment = Assignment(
         Optimiser(
             "nesterov_step",
             cases=RUNS,
-            hard=[no_memory, constant_gradient],
+            hard=[no_memory, *HARD_RUNS],
             invariants=[rate_is_multiplied],
             hints=[
                 "The state is the same as momentum's.",
@@ -274,7 +290,7 @@ assignment = Assignment(
         Optimiser(
             "adagrad_step",
             cases=RUNS,
-            hard=[large_eps, constant_gradient],
+            hard=[large_eps, *HARD_RUNS],
             invariants=[steps_fade],
             hints=[
                 "Keep one sum for each entry of param.",
@@ -285,7 +301,7 @@ assignment = Assignment(
         Optimiser(
             "rmsprop_step",
             cases=RUNS,
-            hard=[no_memory, large_eps, constant_gradient],
+            hard=[no_memory, large_eps, *HARD_RUNS],
             invariants=[steps_settle],
             hints=[
                 "Start from your AdaGrad.",
@@ -319,6 +335,12 @@ assignment = Assignment(
             {"-np.sign(g)": "-np.sign(g) / len(g) ** 0.5"},
         ),
         Mistake(
+            "only_rescaled",
+            "Under the max norm you rescale the gradient. Another vector of that norm goes further "
+            "downhill.",
+            {"-np.sign(g)": "-g / np.abs(g).max()"},
+        ),
+        Mistake(
             "matrix_not_inverted",
             "You multiply by the matrix. Where it is big, should the step be longer or shorter?",
             {"np.linalg.solve(P, g)": "P @ g", "np.linalg.solve(H, g)": "H @ g"},
@@ -345,7 +367,7 @@ assignment = Assignment(
         ),
         Mistake(
             "no_look_ahead",
-            "This is plain momentum. Nesterov's step goes one update of the velocity further.",
+            "This comes to plain momentum. Nesterov's step looks one update past the new velocity.",
             {"(grad + mu * velocity)": "velocity"},
         ),
         Mistake(
@@ -379,6 +401,53 @@ assignment = Assignment(
             "A power is taken entry by entry. Singular values follow matrix products.",
             {"c * A @ A": "c * A**2"},
             {"(b * A + c * A @ A) @ X": "b * X**3 + c * X**5"},
+        ),
+        Mistake(
+            "smallest_eigenvalue",
+            "The limit comes from the flattest direction. Which direction blows up first?",
+            {"eigvalsh(H).max()": "eigvalsh(H).min()"},
+        ),
+        Mistake(
+            "eigenvalues_unsorted",
+            "An eigenvalue is picked by its position. eig and eigvals return them in no set order.",
+            {"eigvalsh(H).max()": "eigvals(H)[0]"},
+            exposed_by=[along_the_axes],
+        ),
+        Mistake(
+            "rate_inside_velocity",
+            "It is right only while lr stays the same. In this form, the velocity holds gradients "
+            "alone.",
+            {
+                "0.0) + grad\n": "0.0) + lr * grad\n",
+                "lr * velocity,": "velocity,",
+                "lr * (grad + mu": "(lr * grad + mu",
+            },
+        ),
+        Mistake(
+            "look_ahead_stored",
+            "The look-ahead goes back into the state. It is for this step only.",
+            {'velocity), {"velocity": velocity}': 'velocity), {"velocity": grad + mu * velocity}'},
+        ),
+        Mistake(
+            "not_an_average",
+            "The old squares fade, but the new one comes in whole. That is not yet an average.",
+            {"(1 - decay) * grad": "grad"},
+        ),
+        Mistake(
+            "state_kept_elsewhere",
+            "It works for one parameter, but a second one disturbs it. Whatever lasts from step to "
+            "step belongs in state, and not in a global.",
+            {
+                'velocity = mu * state.get("velocity", 0.0)': (
+                    "global velocity\n    velocity = mu * (velocity if state else 0)"
+                )
+            },
+            exposed_by=[two_parameters],
+        ),
+        Mistake(
+            "steps_fixed",
+            "It always takes five steps. Use the number that you are given.",
+            {"range(steps)": "range(5)"},
         ),
     ],
 )

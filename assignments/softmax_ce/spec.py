@@ -252,6 +252,23 @@ assignment = Assignment(
             {"targets != ignore_index": "targets >= 0"},
         ),
         Mistake(
+            "ignore_index_unused",
+            "Every row counts, whatever its target. What does the docstring say of ignore_index?",
+            {"np.flatnonzero(targets != ignore_index)": "np.arange(len(targets))"},
+        ),
+        Mistake(
+            "whole_columns",
+            "The 1 is taken from whole columns, so each row gets the other rows' targets too. "
+            "What does a slice beside an array of indices pick out?",
+            {"dlogits[rows, targets[rows]]": "dlogits[:, targets[rows]]"},
+            {"dlogits[rows, targets[rows]] -= 1": "dlogits[np.ix_(rows, targets[rows])] -= 1"},
+        ),
+        Mistake(
+            "shift_not_undone",
+            "The row's maximum is taken out of one part of the loss, and not out of the other.",
+            {"-log_softmax(logits)[": "-(log_softmax(logits) + logits.max(1, keepdims=True))["},
+        ),
+        Mistake(
             "softmax_over_batch",
             "Your probabilities add up to 1 down each column. Which axis holds the classes?",
             {"axis=1": "axis=0"},

@@ -45,7 +45,9 @@ def several_steps(
     moves, state = [], dict[str, Any]()
     for number, grads in enumerate(batches):
         if number in spoilt:
-            grads[-1].flat[-1] = [np.inf, np.nan][spoilt.index(number) % 2]
+            grads[number % len(grads)].flat[number % 2 - 1] = [np.inf, np.nan][
+                spoilt.index(number) % 2
+            ]
         before = flatten(params)
         params, state = answer(params, grads, state, copy.deepcopy(config))
         moves.append(flatten(params) - before)
@@ -76,16 +78,17 @@ def with_and_without_breaks(
 def repaired(returned: Inputs, inputs: Inputs) -> dict[str, float]:
     """Run the training, on the trusted side."""
     sick = inputs["config"]
+    returned = {"name": sick["name"], **returned}
+    if odd := sorted(set(sick) ^ set(returned)):
+        raise ValueError(f"the config should keep its keys, but these are new or gone: {odd}")
     changed = [key for key in sick if returned[key] != sick[key]]
     if len(changed) != 1 or changed[0] in ("name", "noise"):
         raise ValueError(
             f"one setting should change, and not the name or the noise. You changed {changed}"
         )
     key, value = changed[0], float(returned[changed[0]])
-    if not 0 <= value <= (2000 if key == "examples" else 1e9) or (key == "examples" and value < 1):
-        raise ValueError(
-            f"{key} is out of range. No setting is negative, and there are 1 to 2000 examples"
-        )
+    if key == "examples" and not 1 <= value <= 100_000:
+        raise ValueError("there are at most 100,000 examples to be had, and a run needs at least 1")
     validation = solution.run({**sick, key: int(value) if key == "examples" else value})[1]
     worst, goal = validation[-20:].max(), 2 * sick["noise"] ** 2
     if not worst < goal:
@@ -348,6 +351,7 @@ assignment = Assignment(
             points=2,
             returns=dict(clipped=3, norm=1),
             harness=clip_once,
+            legend="clipped holds the entries of all your arrays, end to end.",
             cases=[above_the_limit, below_the_limit],
             hard=[from_a_generator, zero_norm],
             invariants=[direction_is_kept],
@@ -363,6 +367,7 @@ assignment = Assignment(
             points=2,
             returns=["rates"],
             harness=every_step,
+            legend="rates[i] is the rate at step i.",
             cases=[short_run],
             hard=[no_warmup, all_warmup],
             invariants=[ends_are_right],
@@ -377,6 +382,7 @@ assignment = Assignment(
             "wsd_schedule",
             returns=["rates"],
             harness=every_step,
+            legend="rates[i] is the rate at step i.",
             cases=[three_phases],
             hard=[only_decay, no_cooldown],
             invariants=[ends_are_right],
@@ -402,6 +408,7 @@ assignment = Assignment(
             points=3,
             returns=["steps"],
             harness=several_steps,
+            legend="steps[i, j] is how far call i moves entry j of all the params, end to end.",
             cases=[scaled_loss, overflows],
             hard=[first_step_overflows],
             invariants=[skipped_steps_move_nothing],
@@ -416,6 +423,7 @@ assignment = Assignment(
             points=2,
             returns=dict(unbroken=1, resumed=3),
             harness=with_and_without_breaks,
+            legend="unbroken and resumed hold the final params of the two runs, end to end.",
             cases=[one_break],
             hard=[many_breaks],
             invariants=[breaks_leave_no_trace],
@@ -533,6 +541,58 @@ assignment = Assignment(
             "batches_replayed",
             "A resumed run draws the first batches again. What else has moved on since the start?",
             {'checkpoint.get("rng") or ': ""},
+        ),
+        Mistake(
+            "norm_after_clipping",
+            "The norm that comes back is that of the clipped gradients.",
+            {"in grads], norm": "in grads], factor * norm"},
+        ),
+        Mistake(
+            "floor_added_on_top",
+            "The decay starts above peak. How far does the rate have to fall?",
+            {"(peak - floor) *": "peak *"},
+        ),
+        Mistake(
+            "state_precision",
+            "The optimiser's arrays are counted at the parameters' precision. They have their own.",
+            {"4 * arrays": "value_bytes * arrays"},
+            {"4 * arrays": "value_bytes * arrays + (4 - value_bytes) * (value_bytes < 4)"},
+        ),
+        Mistake(
+            "master_copy",
+            "The extra copy of the parameters is kept at the wrong precisions, or never.",
+            {" + (value_bytes < 4)": ""},
+            {"value_bytes < 4": "value_bytes <= 4"},
+            {"value_bytes < 4": "value_bytes == 2"},
+        ),
+        Mistake(
+            "overflow_missed",
+            "It is right until a batch overflows. An infinity or a NaN can be in any entry of any "
+            "gradient, and that step must change nothing.",
+            {"all(np.isfinite(grad).all() for grad in grads)": "np.isfinite(grads[-1]).all()"},
+            {"np.isfinite(grad).all()": "~np.isnan(grad).any()"},
+            exposed_by=[overflows],
+        ),
+        Mistake(
+            "schedule_ahead",
+            "The schedule is one step ahead. How many steps have been taken before the first?",
+            {"cosine_schedule(taken,": "cosine_schedule(taken + 1,"},
+        ),
+        Mistake(
+            "rate_inside_velocity",
+            "The learning rate has got into the velocity, where old rates linger. In PyTorch's "
+            "form, the velocity holds gradients alone.",
+            {
+                "+ grad for": '+ cosine_schedule(taken, *config["schedule"]) * grad for',
+                "lr * velocities[i]": "velocities[i]",
+            },
+        ),
+        Mistake(
+            "batches_miscounted",
+            "A resumed run does not stop after `stop` batches in all. How does it know how many "
+            "were drawn before, the skipped ones included?",
+            {'checkpoint.get("drawn", 0)': "0"},
+            {'checkpoint.get("drawn", 0)': 'state.get("taken", 0)'},
         ),
     ],
 )

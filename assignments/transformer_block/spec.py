@@ -189,25 +189,34 @@ def wider_model(rng: Rng) -> Inputs:
     return draw_model(rng, between(rng, 8, 11), 4, 6, 7)
 
 
-@case(tolerance=1e-3)
+def shifted_rows(rng: Rng, shifts: list[int]) -> Inputs:
+    """Adding one vector to every column of the head shifts each row of logits as a whole."""
+    inputs = draw_model(rng, len(shifts), 3, 8, 7)
+    inputs["x"][:, -1] = rng.permutation(7)[: len(shifts)]
+    cache = solution.model_forward(inputs["params"], inputs["x"])
+    inputs["y"] = cache["logits"].argmin(axis=1)  # so the gradient is never small by chance
+    inputs["params"]["head"] += np.linalg.lstsq(cache["last"], shifts)[0][:, None]
+    return inputs
+
+
+@case(tolerance=1e-2)  # float32 keeps four decimals of a number near 1000
 def huge_logits(rng: Rng) -> Inputs:
     """logits near 1000"""
-    return dict(wider_model(rng), shift=1000)
+    return shifted_rows(rng, [1000, 1000])
 
 
-@case(tolerance=1e-3)
-def logits_far_apart(rng: Rng) -> Inputs:
-    """logits that differ by thousands, within rows and between them"""
-    inputs = wider_model(rng)
-    n, symbols = len(inputs["y"]), len(inputs["params"]["C"])
-    shift = np.resize([600, -600], (n, 1)) + np.zeros(symbols, int)
-    shift[0, inputs["y"][0] - 1] -= 5000
-    return dict(inputs, shift=shift)
+@case(tolerance=1e-2)
+def rows_far_apart(rng: Rng) -> Inputs:
+    """rows of logits that lie 1000 apart"""
+    return shifted_rows(rng, [500, -500])
 
 
-def with_cache(params: Inputs, x: Array, shift: Any = 0) -> Inputs:
-    cache = solution.model_forward(params, x)
-    return dict(cache=cache | {"logits": cache["logits"] + shift})
+@case(tolerance=1e-2)
+def confidently_wrong(rng: Rng) -> Inputs:
+    """logits that differ by thousands within a row"""
+    inputs = shifted_rows(rng, [0, 0])
+    inputs["params"]["head"] *= 2000
+    return inputs
 
 
 # Invariants
@@ -388,11 +397,11 @@ assignment = Assignment(
             "model_backward",
             points=2,
             forward=model_loss,
-            derive=with_cache,
+            derive=lambda params, x: dict(cache=solution.model_forward(params, x)),
             keyed=True,
             returns={"head": 2, **dict.fromkeys(reversed(BLOCK), 0.25), "positions": 2, "C": 2},
             cases=[small_model, wider_model],
-            hard=[huge_logits, logits_far_apart],
+            hard=[huge_logits, rows_far_apart, confidently_wrong],
             invariants=[both_tables_get_the_same_total],
             hints=[
                 "Chain what you have: cross-entropy, a linear layer, the block and a lookup.",
@@ -475,10 +484,11 @@ assignment = Assignment(
         ),
         Mistake(
             "stale_gradient",
-            "The first half of the block is handed dy itself. The second half has changed the "
-            "stream's gradient by then.",
+            "dy itself is used at a point that lies further back. The steps in between have "
+            "changed the stream's gradient by then.",
             {"attend_backward(dmiddle": "attend_backward(dy"},
             {"dmiddle + norm": "dy + norm"},
+            {"dsum2 + feed": "dy + feed"},
         ),
         Mistake(
             "no_scale",
@@ -495,6 +505,48 @@ assignment = Assignment(
             "The maths is right, but exp overflows on big logits.",
             {' - cache["logits"].max(axis=1, keepdims=True)': ""},
             exposed_by=[huge_logits],
+        ),
+        Mistake(
+            "global_max",
+            "It fails when the rows of logits lie far apart. Does each row get its own shift?",
+            {'"].max(axis=1, keepdims=True)': '"].max()'},
+            exposed_by=[rows_far_apart],
+        ),
+        Mistake(
+            "multiplied_by_step",
+            "The difference is multiplied by h. In which order does Python take / and *?",
+            {"/ (2 * h)": "/ 2 * h"},
+        ),
+        Mistake(
+            "skip_path_is_one",
+            "The skip path adds a 1. That is its derivative, which must still multiply something.",
+            {"dy + via_branch": "1 + via_branch"},
+        ),
+        Mistake(
+            "wrong_input",
+            "A step is undone at the wrong point: its backward pass is given an array that was "
+            "not that step's input in the forward pass.",
+            {"gelu_backward(dy, x @ W)": "gelu_backward(dy, x)"},
+            {"gelu_backward(dhidden, a)": "gelu_backward(dhidden, gelu(a))"},
+            {"dsecond, middle,": "dsecond, second,", "dfirst, x,": "dfirst, first,"},
+            {"dsecond, middle,": "dsecond, x,"},
+            {"dy, second_sum,": "dy, middle,", "dmiddle, first_sum,": "dmiddle, x,"},
+        ),
+        Mistake(
+            "one_path",
+            "The gradient of attention's input lacks a path. How many times is that input read?",
+            {"via_q + via_k + via_v": "via_v"},
+            {"via_q + via_k": "via_q"},
+        ),
+        Mistake(
+            "gain_forgotten",
+            "A LayerNorm's gain is missing on the way back to its input.",
+            {'dy * params["gain" + which]': "dy"},
+        ),
+        Mistake(
+            "every_position",
+            "The head sends gradient to every position. Which of them does it read?",
+            {"grads = pre_ln_backward(": "dout[:] = dout[:, -1:]; grads = pre_ln_backward("},
         ),
     ],
 )

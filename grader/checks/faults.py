@@ -92,6 +92,11 @@ def stopped(
         advice = "Look for a loop that never ends, or a wait."
         if case and case.role == "large":
             advice = "Loops over the entries fit in that time; numerical differentiation does not."
+        elif case and "stops" in case.inputs:
+            advice = (
+                "Training calls it at every step, so a Python loop over single entries is too slow "
+                "here. Work on whole rows or arrays."
+            )
         message = f"It ran past the limit of {seconds:.0f} s {when}. {advice}"
         return Fault("timeout", message, location)
     if stop.cause == "out_of_memory":

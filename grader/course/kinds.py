@@ -32,6 +32,7 @@ class Function:
     derive: Callable[..., Inputs] | None = None  # inputs that follow from others, such as a cache
     harness: Callable[..., Any] | None = None  # calls the answer, inside the worker
     measure: Callable[..., Mapping[str, Any]] | None = None  # turns what came back into outputs
+    legend: str = ""  # how to read outputs that a harness or a measure has rearranged
     forbids: Sequence[str] = ()  # dotted names of ready-made routines
     numerical: bool = False  # numerical differentiation is the task
 
@@ -85,8 +86,9 @@ class Stepwise(Function):
 class Optimiser(Function):
     """A step (param, grad, state, *settings) -> (param, state), compared at every step.
 
-    A case gives `param`, `grads` (one per step) and the settings. The output `steps` holds each
-    step's displacement.
+    A case gives `param`, `grads` (one per step) and the settings, each a number or an array with
+    one value per step. `other_grads` drives a second parameter in between, which shows any state
+    that is kept elsewhere. The output `steps` holds each step's displacement.
     """
 
     _: KW_ONLY

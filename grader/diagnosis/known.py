@@ -13,14 +13,19 @@ ARITHMETIC = {
     "ValueError",
     "OverMemory",
 }
+NEARER = 5
 
 
 def _target(trial: Trial, key: str, name: str) -> Target | None:
     return trial.case.mistakes.get(key, {}).get(name, trial.case.expected[STANDARD][name])
 
 
+def _miss(trial: Trial, key: str, name: str) -> float:
+    return miss(trial.outputs.values.get(name), _target(trial, key, name))
+
+
 def _agrees(trial: Trial, key: str, name: str) -> bool:
-    return miss(trial.outputs.values.get(name), _target(trial, key, name)) <= 1
+    return _miss(trial, key, name) <= 1
 
 
 def _comparable(evidence: Evidence) -> list[Trial]:
@@ -34,11 +39,15 @@ def candidates(evidence: Evidence) -> list[str]:
 
 
 def _shown_by_numbers(evidence: Evidence, key: str, name: str) -> bool:
-    """Agreeing on a crash or a NaN proves nothing: the answer must share a wrong number too."""
+    """Agreeing on a crash or a NaN proves nothing: the answer must share a wrong number too.
+
+    Just outside the tolerance it may do so by chance, so it must be far nearer wrong than right.
+    """
     return any(
         name in trial.outputs.values
         and name in trial.wrong(evidence.convention)
         and _agrees(trial, key, name)
+        and NEARER * _miss(trial, key, name) <= trial.misses(evidence.convention)[name]
         for trial in _comparable(evidence)
     )
 

@@ -33,8 +33,18 @@ def _patterns(evidence: Evidence, trial: Trial, name: str) -> Iterator[tuple[obj
 
     for other, other_target in targets.items():
         if other != name and found.any() and equals(found, other_target):
-            text = f"What you return as {name} is the right {other}. Check which result goes where."
-            yield other, Cause("outputs_swapped", text)
+            if np.array_equal(found, trial.outputs.values.get(other, [])):
+                text = (
+                    f"{name} comes back equal to {other}, and only {other} is right. Is one "
+                    "array returned twice, or changed in place under a second name?"
+                )
+                yield (other, "twice"), Cause("same_array", text)
+            else:
+                text = (
+                    f"What you return as {name} is the right {other}. Check which result goes "
+                    "where."
+                )
+                yield other, Cause("outputs_swapped", text)
     if found.ndim > 1 and equals(found.swapaxes(-1, -2), target):
         text = f"{name} is transposed. A gradient has the shape of the thing that it is for."
         yield "transposed", Cause("transposed", text)
@@ -77,7 +87,7 @@ def _factor_patterns(
             if size > 1 and np.isclose(factor, float(size) ** power, 1e-3, 0):
                 text = (
                     f"{name} is too {verb} by a factor that is one of the input's sizes. "
-                    "Should that be a sum or a mean?"
+                    "Look at each sum, mean and broadcast on the way to it."
                 )
                 yield verb, Cause("size_factor", text)
 

@@ -17,6 +17,8 @@ AUTOGRAD = re.compile(
 )
 NUMERICAL = re.compile(r"scipy\.(differentiate|optimize\.approx_fprime|misc\.derivative)")
 ROUTINES = ("torch.optim", "torch.nn.init")
+# These only fill a tensor, at a scale that the student has worked out.
+SAMPLERS = {f"torch.nn.init.{name}_" for name in ("normal", "uniform", "zeros", "ones", "constant")}
 HARMLESS = {"numpy", "math", "typing", "collections", "functools", "itertools", "dataclasses"}
 
 
@@ -38,10 +40,14 @@ def find_violation(
         nodes = list(_walk(statements))
         own_backward = any(_makes_own_backward(node) for _, node in nodes)
         has_torch = any(entry.module.startswith("torch") for entry in imports)
-        for filename, node in nodes:
-            if not isinstance(node, ast.Name | ast.Attribute):
+        allowed: set[ast.AST] = set()
+        for filename, node in nodes:  # a dotted name comes before its own beginnings
+            if not isinstance(node, ast.Name | ast.Attribute) or node in allowed:
                 continue
             name, attribute = _dotted(node, aliases), getattr(node, "attr", "")
+            if name in SAMPLERS:
+                allowed.update(ast.walk(node))
+                continue
             on_tensor = attribute == "grad_fn" or (attribute == "backward" and not own_backward)
             if AUTOGRAD.match(name) or (has_torch and on_tensor and not name):
                 return Violation("autograd", filename, node.lineno)

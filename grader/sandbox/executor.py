@@ -81,6 +81,11 @@ class Executor:
                 from grader.sandbox.tensors import Guard
 
                 guard = stack.enter_context(Guard(self.forbidden, forbids))
+            elif self.tensors:
+                # The guard slows a long run, but it is also what lets precisions mix.
+                with contextlib.suppress(RuntimeError):
+                    return {"value": run_case(answer, support, request)}
+                return self._call({**request, "guard": True})
             if not request["measure_memory"]:
                 return {"value": run_case(answer, support, request)}
             if not tracemalloc.is_tracing():

@@ -4,7 +4,7 @@ A harness takes the student's function and a case's inputs, and runs inside the 
 only collects values: it never sees an expected one and never judges.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import Any
 
@@ -29,18 +29,35 @@ def array_like(value: Any, model: np.ndarray, name: str) -> np.ndarray:
 
 
 def optimiser_steps(
-    answer: Answer, param: np.ndarray, grads: np.ndarray, **settings: Any
+    answer: Answer,
+    param: np.ndarray,
+    grads: np.ndarray,
+    other_grads: np.ndarray | None = None,
+    **settings: Any,
 ) -> np.ndarray:
-    """Step through the gradients from an empty state, and return each step's displacement."""
+    """Step through the gradients from an empty state, and return each step's displacement.
+
+    With `other_grads`, a second parameter with its own state takes a step after each of those.
+    """
+    moves = _moves(answer, param, grads, settings)
+    if other_grads is None:
+        return np.array(list(moves))
+    others = _moves(answer, -param, other_grads, settings)
+    return np.array([move for move, _ in zip(moves, others, strict=True)])
+
+
+def _moves(
+    answer: Answer, param: np.ndarray, grads: np.ndarray, settings: dict[str, Any]
+) -> Iterator[np.ndarray]:
     state: Any = {}
-    moves = np.empty(grads.shape)
     for step, grad in enumerate(grads):
-        returned = answer(param.copy(), grad.copy(), state, *settings.values())
+        now = [s[step].item() if isinstance(s, np.ndarray) else s for s in settings.values()]
+        returned = answer(param.copy(), grad.copy(), state, *now)
         if not isinstance(returned, tuple | list) or len(returned) != 2:
             raise WrongForm("it should return two values, (param, state)")
         moved = array_like(returned[0], param, "param").copy()
-        moves[step], param, state = moved - param, moved, returned[1]
-    return moves
+        yield moved - param
+        param, state = moved, returned[1]
 
 
 def draw_weights(answer: Answer, shapes: list[Any], seed: int, **settings: Any) -> list[Any]:

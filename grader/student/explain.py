@@ -21,7 +21,8 @@ def whole_case(evidence: Evidence) -> str:
             found = trial.outputs.values.get(name)
             lines += ["", _assignment(f"your_{name}", found, 5)]
             lines += [_assignment(f"expected_{name}", target.value, 5)]
-    return "\n".join(lines)
+    legend = evidence.exercise.legend
+    return "\n".join(lines + ["", f"# {legend}"] * bool(legend))
 
 
 def _assignment(name: str, value: Any, digits: int) -> str:

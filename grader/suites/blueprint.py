@@ -142,6 +142,7 @@ class Blueprint:
             harness=spec.harness.__name__ if spec.harness else harness,
             helpers=[],
             measure=spec.measure.__name__ if spec.measure else None,
+            legend=spec.legend,
             forbids=list(spec.forbids),
             numerical=spec.numerical,
             watched=isinstance(spec, kinds.Backward | kinds.Stepwise) or bool(spec.large),

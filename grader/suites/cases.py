@@ -44,7 +44,11 @@ def draw_cases(
         floor = getattr(maker, "floor", None) or _floor(inputs)
         if spec.derive:
             inputs |= kinds.call_with(spec.derive, inputs)
-        exposes = [mistake.id for mistake in blueprint.mistakes if maker in mistake.exposed_by]
+        exposes = [  # by name, since a spec may wrap a case that it borrows
+            mistake.id
+            for mistake in blueprint.mistakes
+            if any(case.__name__ == maker.__name__ for case in mistake.exposed_by)
+        ]
         yield Case(
             name=maker.__name__,
             description=sentence(maker),
@@ -62,7 +66,7 @@ def _arguments(spec: kinds.Function, parameters: list[str], inputs: dict[str, An
     if spec.harness:
         parameters = list(inspect.signature(spec.harness).parameters)[1:]
     elif isinstance(spec, kinds.Optimiser):
-        parameters = ["param", "grads", *parameters[3:]]
+        parameters = ["param", "grads", "other_grads", *parameters[3:]]
     elif isinstance(spec, kinds.Initialiser):
         parameters = ["shapes", "seed", *parameters[2:]]
     return [name for name in parameters if name in inputs]

@@ -94,6 +94,7 @@ class Exercise:
     harness: str | None
     helpers: list[str]
     measure: str | None
+    legend: str
     forbids: list[str]
     numerical: bool
     watched: bool  # for numerical differentiation

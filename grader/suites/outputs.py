@@ -34,9 +34,17 @@ def named_outputs(suite: Suite, exercise: Exercise, case: Case, value: Any) -> d
         return {name: value.get(name) for name in names}
     if len(names) == 1:
         return {names[0]: value}
+    if isinstance(value, np.ndarray) and _is_stack(value, case):
+        value = list(value)
     if not isinstance(value, tuple | list) or len(value) != len(names):
         raise WrongForm(f"it returned {_kind_of(value)}, but should return {_listed(exercise)}")
     return dict(zip(names, value, strict=True))
+
+
+def _is_stack(array: np.ndarray, case: Case) -> bool:
+    """Whether one array unpacks into all the outputs, as a tuple of them would."""
+    targets = case.expected.get(STANDARD, {})
+    return {(len(targets), *t.value.shape) for t in targets.values() if t} == {array.shape}
 
 
 def _measured(suite: Suite, exercise: Exercise, case: Case, value: Any) -> dict[str, Any]:

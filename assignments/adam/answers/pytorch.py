@@ -18,6 +18,6 @@ def bias_correct(m, v, t, beta1, beta2):
 def adam_step(param, grad, state, lr, beta1, beta2, eps):
     optimiser = state or torch.optim.Adam([param], lr, (beta1, beta2), eps)
     (weight,) = optimiser.param_groups[0]["params"]
-    weight.grad = grad
+    weight.grad, optimiser.param_groups[0]["lr"] = grad, lr
     optimiser.step()
     return weight, optimiser

@@ -8,7 +8,7 @@ ARRAYS = "torch"
 def step_with(kind, param, grad, state, lr, beta1, beta2, eps, weight_decay):
     optimiser = state or kind([param], lr, (beta1, beta2), eps, weight_decay)
     (weight,) = optimiser.param_groups[0]["params"]
-    weight.grad = grad
+    weight.grad, optimiser.param_groups[0]["lr"] = grad, lr
     optimiser.step()
     return weight, optimiser
 

@@ -31,7 +31,7 @@ def chunked_cross_entropy(h, W, targets, chunk_size):
     losses, dh, dW = [], [], 0
     for row, target in zip(h, targets, strict=True):
         p = softmax(row @ W)
-        losses.append(-np.log(p[target]))
+        losses.append(np.logaddexp.reduce(row @ W) - row @ W[:, target])
         p[target] -= 1
         dh.append(W @ p / len(h))
         dW = dW + np.outer(row, p) / len(h)

@@ -20,14 +20,13 @@ def backward_steps(params, cache, x, y):
     v["hpreact"] = v["bngain"] * v["bnraw"] + v["bnbias"]
     v["h"] = v["hpreact"].tanh()
     v["logits"] = v["h"] @ v["W2"] + v["b2"]
-    v["logits"] = v["logits"] + (cache["logits"] - v["logits"]).detach()  # cases may shift them
     v["logit_maxes"] = v["logits"].max(1, keepdim=True).values
     v["norm_logits"] = v["logits"] - v["logit_maxes"]
     v["counts"] = v["norm_logits"].exp()
     v["counts_sum"] = v["counts"].sum(1, keepdim=True)
     v["counts_sum_inv"] = v["counts_sum"].reciprocal()
     v["probs"] = v["counts"] * v["counts_sum_inv"]
-    v["logprobs"] = v["probs"].clamp(min=1e-300).log()
+    v["logprobs"] = v["probs"].log()
     for value in v.values():
         value.retain_grad()
     torch.nn.functional.nll_loss(v["logprobs"], y).backward()

@@ -23,7 +23,7 @@ def newton_direction(g, H):
 def step_with(kind, param, grad, state, **settings):
     optimiser = state or kind([param], **settings)
     (weight,) = optimiser.param_groups[0]["params"]
-    weight.grad = grad
+    weight.grad, optimiser.param_groups[0]["lr"] = grad, settings["lr"]
     optimiser.step()
     return weight, optimiser
 

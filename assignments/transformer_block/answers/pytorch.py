@@ -54,6 +54,6 @@ def post_ln_backward(dy, x, params):
 def model_backward(params, cache, x, y):
     def loss(C, positions, head, **p):
         logits = block(C[x] + positions, True, **p)[:, -1] @ head
-        return F.cross_entropy(logits + (cache["logits"] - logits).detach(), y)  # cases shift them
+        return F.cross_entropy(logits, y)
 
     return gradients(loss, None, **params)
