@@ -28,6 +28,7 @@ from helpers import (
     run,
     solution,
     starting_with,
+    stub,
     write,
 )
 from junitparser import JUnitXml
@@ -348,6 +349,29 @@ def test_release_refuses_to_leak(tmp_path, path, old, new, what):
     )
     assert not (tmp_path / "repo").exists()
     assert "instructor's files" in grader("release", "course", status=2)
+
+
+@pytest.mark.parametrize(
+    ("begin", "end", "words"),
+    [
+        ("### BEGIN SOLUTION", "", "no ### END SOLUTION closes"),
+        ("### BEGIN SOLUTOIN", "### END SOLUTION", "no ### BEGIN SOLUTION comes before"),
+        ("", "", "needs a function bias_correct, with its answer between"),
+        ("pass  ### BEGIN SOLUTION", "### END SOLUTION", "on a line alone"),
+        ("## begin solution ##", "#End_Solution ", None),
+    ],
+)
+def test_a_mistyped_marker_never_releases_the_answer(tmp_path, begin, end, words):
+    grader("init", "course")
+    file = tmp_path / "course/solutions/adam.py"
+    source = file.read_text().replace("### END SOLUTION", "@@", 1)
+    file.write_text(source.replace("### BEGIN SOLUTION", begin, 1).replace("@@", end))
+    command = ("--course", "course", "release", "repo", "--assignment", "adam")
+    if words:
+        assert words in grader(*command, status=2) and not (tmp_path / "repo").exists()
+    else:
+        grader(*command)
+        assert (tmp_path / "repo/adam.py").read_text() == stub("adam")
 
 
 def test_the_hidden_suite_through_pytest(tmp_path):

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from grader.course.catalog import Course
-from grader.course.solution import make_stub
 from grader.errors import GraderError
 from grader.files import write_atomically
+from grader.suites.blueprint import Blueprint
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,9 +36,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _write_stubs(course: Course, names: list[str], folder: Path) -> int:
-    stubs = {
-        folder / f"{name}.py": make_stub(course.read(course.solution_path(name))) for name in names
-    }
+    stubs = {folder / f"{name}.py": Blueprint(course, name).stub for name in names}
     for path in stubs:
         if path.exists() and "# YOUR CODE HERE" not in course.read(path):
             raise GraderError(f"{path} is not a stub, so nothing was written.")

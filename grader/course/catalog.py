@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.course.settings import Settings, read_settings
+from grader.course.solution import read_solution, written_functions
 from grader.errors import GraderError
 from grader.files import PACKAGE, cache_folder, decode, digest, engine_digest, write_atomically
 from grader.text import known_name
@@ -16,7 +17,6 @@ from grader.text import known_name
 # A wheel carries the course inside the package; a checkout has it beside the package.
 BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
 SHORTEST_SECRET = 16
-WRITTEN = re.compile(r"^ +### BEGIN SOLUTION", re.MULTILINE)
 BORROWS = re.compile(r"""load_spec\(__file__, ["'](\w+)""")
 
 
@@ -63,10 +63,11 @@ class Course:
     def solution_path(self, name: str) -> Path:
         return self.root / "solutions" / f"{name}.py"
 
+    def solution(self, name: str) -> str:
+        return read_solution(self.solution_path(name))
+
     def functions(self, name: str) -> list[str]:
-        """The functions that students write."""
-        source = self.solution_path(name).read_text("utf-8", "replace")
-        return [part.partition("(")[0] for part in source.split("\ndef ") if WRITTEN.search(part)]
+        return written_functions(self.solution(name))
 
     def private_paths(self) -> tuple[Path, ...]:
         """What no worker may be able to read."""

@@ -7,19 +7,48 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from grader.errors import GraderError
 from grader.files import decode
 
 REGION = re.compile(
     r"^(?P<indent> *)### BEGIN SOLUTION\n(?P<body>.*?)^ *### END SOLUTION(?:\n|\Z)",
     re.MULTILINE | re.DOTALL,
 )
+MARKER = re.compile(r"#[#\s]*(BEGIN|END)[\s_-]*SOLUTION\b[#\s]*(.*)", re.IGNORECASE)
+
+
+def read_solution(path: Path) -> str:
+    """The source, with its markers spelt one way. One that has no partner would leak the answer."""
+    if not path.is_file():
+        raise GraderError(f"{path} is missing.")
+    lines, opened = decode(path.read_bytes()).expandtabs(4).split("\n"), 0
+    for number, line in enumerate(lines, 1):
+        if not (marker := MARKER.search(line)):
+            continue
+        indent, word = line[: marker.start()], marker[1].upper()
+        if indent.strip() or marker[2]:
+            raise GraderError(f"{path}, line {number}: put ### {word} SOLUTION on a line alone.")
+        if word == "END" and not opened:
+            raise GraderError(f"{path}, line {number}: no ### BEGIN SOLUTION comes before this.")
+        if word == "BEGIN" and opened:
+            break
+        lines[number - 1], opened = f"{indent}### {word} SOLUTION", number * (word == "BEGIN")
+    if opened:
+        raise GraderError(f"{path}, line {opened}: no ### END SOLUTION closes this region.")
+    return "\n".join(lines)
+
+
+def written_functions(source: str) -> list[str]:
+    """The functions that hold a region, which students write."""
+    parts = re.split(r"^def ", source, flags=re.MULTILINE)[1:]
+    return [part.partition("(")[0] for part in parts if " ### BEGIN SOLUTION" in part]
 
 
 def load_solution(spec_file: str) -> Any:
     """In a spec, `load_solution(__file__)` is the module solutions/<name>.py."""
     folder = Path(spec_file).resolve().parent
     path = folder.parents[1] / "solutions" / f"{folder.name}.py"
-    return as_module(decode(path.read_bytes()), str(path))
+    return as_module(read_solution(path), str(path))
 
 
 def as_module(source: str, filename: str = "<solution>") -> ModuleType:

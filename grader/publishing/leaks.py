@@ -27,7 +27,7 @@ def _code_lines(text: str) -> Iterator[str]:
 
 def _secrets(course: Course, names: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Pairs of a text that must not appear, and what it is."""
-    sources = {name: course.read(course.solution_path(name)) for name in course.all_names}
+    sources = {name: course.solution(name) for name in course.all_names}
     given = _bare("".join(REGION.sub("", sources[name]) for name in names))
     for name, source in sources.items():
         lines = [line for region in REGION.finditer(source) for line in _code_lines(region["body"])]

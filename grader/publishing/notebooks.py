@@ -40,7 +40,7 @@ def student_notebook(course: Course, suite: Suite, url: str) -> bytes:
 def nbgrader_notebook(course: Course, suite: Suite) -> bytes:
     """The source notebook. Its test cells hold no expected value and no formula."""
     cells = _opening(course, suite, "from grader.notebook import hidden_marks, hint, marks, plot")
-    source = course.read(course.solution_path(suite.name))
+    source = course.solution(suite.name)
     answers = _functions(source)
     helpers = "".join(region["body"] for region in REGION.finditer(source) if not region["indent"])
     helper_names = [f"{name}(" for name in _functions(helpers)]

@@ -12,7 +12,7 @@ from typing import Any
 from grader.course import kinds
 from grader.course.assignment import Edit, Mistake, load_assignment
 from grader.course.catalog import Course
-from grader.course.solution import as_module, edit, given_code, make_stub
+from grader.course.solution import as_module, edit, given_code, make_stub, written_functions
 from grader.errors import GraderError
 from grader.loading.cells import Cell
 from grader.loading.document import Document
@@ -44,9 +44,17 @@ class Blueprint:
     def __init__(self, course: Course, name: str) -> None:
         self.course, self.name = course, name
         self.spec_path = course.folder(name) / "spec.py"
-        self.source = course.read(course.solution_path(name))
+        self.source = course.solution(name)
         self.assignment = load_assignment(self.spec_path)
         self.stub = make_stub(self.source)
+        written = written_functions(self.source)
+        for spec in self.assignment.exercises:
+            function = spec.function if isinstance(spec, kinds.Training) else spec.name
+            if function not in written:
+                raise GraderError(
+                    f"{course.solution_path(name)} needs a function {function}, with its answer "
+                    "between the lines ### BEGIN SOLUTION and ### END SOLUTION."
+                )
 
         offered = {convention.id: convention for convention in self.assignment.conventions}
         chosen = course.settings.assignment(name).conventions
@@ -128,8 +136,6 @@ class Blueprint:
     def _exercise(self, spec: kinds.Function) -> Exercise:
         kind, harness = KINDS.get(type(spec), ("function", None))
         function = spec.function if isinstance(spec, kinds.Training) else spec.name
-        if f"def {function}(" not in self.stub:
-            raise GraderError(f"{self.spec_path}: the solution has no function {function}.")
         if not spec.cases and kind != "training":
             raise GraderError(f"{self.spec_path}: {spec.name} needs `cases` or `shapes`.")
         exercise = Exercise(
