@@ -37,7 +37,8 @@ def _open_answers(
         result.message = f"There is no {suite.name}.py or {suite.name}.ipynb."
         return graded, None
     try:
-        document, result.notes = choose(candidates, suite.name, suite.functions, suite.given)
+        choice = choose(candidates, suite.name, suite.functions, suite.given)
+        document, result.notes, result.doubt = choice.document, choice.notes, choice.doubt
         find = OwnModules(files, document)
         graded.evidence = [prepare(suite, exercise, document, find) for exercise in suite.exercises]
     except (Unreadable, Ambiguous) as problem:

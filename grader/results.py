@@ -80,8 +80,19 @@ class Result:
     commit: str | None = None
     committed_at: str | None = None  # by the student's own clock
     warning: str = ""  # from reading the download
+    doubt: str = ""  # from choosing the file
+    points: float | None = None  # this and `due` are as course.toml last listed them
+    due: str | None = None
+    seen_after: str | None = None  # the deadline that had passed when this work was first graded
+    earlier_score: float | None = None  # of other work, itself graded after the deadline
+    override_only: bool = False  # the student was in no download
     review: list[str] = field(default_factory=list)  # why the instructor should look
     fingerprint: str = ""  # of everything that the exercises' scores depend on
+
+    @property
+    def untouched(self) -> bool:
+        statuses = {exercise.status for exercise in self.exercises}
+        return statuses == {"not_started"}
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **vars(self)}, default=vars, allow_nan=False)

@@ -33,6 +33,19 @@ def edited(source, *edits):
 RIGHT = solution("layernorm")
 NO_MEAN_TERM = solution("layernorm", "dx = direct + via_mean + via_var", "dx = direct + via_var")
 FIRST_LINE = "    d = x.shape[-1]\n    centred"
+CANVAS = {
+    "studenta_1042_88001_layernorm.py": NO_MEAN_TERM,
+    "studenta_1042_88009_layernorm-1.py": RIGHT,
+    "étudiant_b_LATE_1043_88002_LayerNorm_2_3_.py": NO_MEAN_TERM,
+    "LATE_anon_Xy12Z_88003_layernorm.py": RIGHT,
+    "studentc_1044_text.html": "<p>Sorry</p>",
+}
+MOODLE = {
+    "Student A_7731_assignsubmission_file/layernorm.py": RIGHT,
+    "Student B_7732_assignsubmission_file_/layernorm.py": NO_MEAN_TERM,
+    "Participant_7733_assignsubmission_file_layernorm.py": RIGHT,
+    "Student C_7734_assignsubmission_onlinetext/onlinetext.html": "<p>Sorry</p>",
+}
 
 
 def starting_with(code, source=RIGHT):

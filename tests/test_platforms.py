@@ -1,17 +1,18 @@
-"""Downloads from each platform, deadlines, and the way back into the gradebook."""
+"""Downloads from each platform, and course.toml."""
 
-import csv
 import json
 
 import pytest
 from helpers import (
+    CANVAS,
+    MOODLE,
     NO_MEAN_TERM,
     RIGHT,
     commit_all,
     git,
-    grader,
     grades,
     marks,
+    notebook,
     solution,
     write,
     zipped,
@@ -20,19 +21,6 @@ from helpers import (
 from grader.course.settings import read_settings
 from grader.errors import GraderError
 
-CANVAS = {
-    "studenta_1042_88001_layernorm.py": NO_MEAN_TERM,
-    "studenta_1042_88009_layernorm-1.py": RIGHT,
-    "étudiant_b_LATE_1043_88002_LayerNorm_2_3_.py": NO_MEAN_TERM,
-    "LATE_anon_Xy12Z_88003_layernorm.py": RIGHT,
-    "studentc_1044_text.html": "<p>Sorry</p>",
-}
-MOODLE = {
-    "Student A_7731_assignsubmission_file/layernorm.py": RIGHT,
-    "Student B_7732_assignsubmission_file_/layernorm.py": NO_MEAN_TERM,
-    "Participant_7733_assignsubmission_file_layernorm.py": RIGHT,
-    "Student C_7734_assignsubmission_onlinetext/onlinetext.html": "<p>Sorry</p>",
-}
 GRADESCOPE = {
     "assignment_5_export/submission_9001/layernorm.py": NO_MEAN_TERM,
     "assignment_5_export/submission_9002/layernorm.py": RIGHT,
@@ -92,6 +80,17 @@ percent_per_day = 10
             {f"{s}_2027_01_layernorm.py": RIGHT for s in "ab"},
             "a file for each",
             {"a_2027_01": "10", "b_2027_01": "10"},
+        ),
+        (
+            {f"{s}/layernorm.py": RIGHT for s in ("mon/a", "mon/b", "tue/c", "tue/d")},
+            "within mon, tue",
+            dict.fromkeys("abcd", "10"),
+        ),
+        (
+            {f"{s}/{copy}/layernorm.py": RIGHT for s in "ab" for copy in ("old", "new")}
+            | {"c.tar.gz": "packed"},
+            "a folder for each student: 3",
+            {"a": "10", "b": "10", "c": "missing"},
         ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -184,11 +183,14 @@ def test_a_roster_of_repositories(grade_class, tmp_path, out):
         "Autumn class\n\nName;Student "
         f"ID;Repo;Ref\nA;0042;a;\nB;b;file://{tmp_path}/b;final\n"
         "C;c;empty;\nD;d;--upload-pack=touch ran;\n"
+        f"E;e;b;{pinned[:7]}\n"
     )
     write(tmp_path, {"roster.csv": roster.encode("utf-16"), "course.toml": DEADLINE})
 
     assert "no time of submission" in grade_class(source="roster.csv")
-    assert marks(out) == {"0042": "13", "b": "20", "c": "missing", "d": "grader_error"}
+    failed = dict.fromkeys("de", "grader_error")
+    assert marks(out) == {"0042": "13", "b": "20", "c": "missing", **failed}
+    assert "full hash" in grades(out)["e"]["review"]
     assert [grades(out)[s]["commit"] for s in ("0042", "b")] == [first, pinned]
     assert "dated after the deadline" in grades(out)["0042"]["review"]
     assert not (tmp_path / "ran").exists()
@@ -200,87 +202,57 @@ def test_a_roster_of_repositories(grade_class, tmp_path, out):
     assert "from an earlier run" in grades(out)["b"]["review"]
 
 
-CANVAS_BOOK = """Student,ID,SIS User ID,SIS Login ID,Section,\
-HW2: Layer Norm (5501),Quiz (5502),Final Score
-,,,,,Manual Posting,,
-    Points Possible,,,,,20.00,5.00,(read only)
-"Étudiant, A",1042,S001,jd,A1,,4.50,90
-=cmd(),1043,1042,ro,A1,1.00,,
-"Student, C",1044,S003,sr,A1,3.00,,
-"Student, D",1045,S004,ap,A1,EX,,
-"""
-
-
-def table(path, delimiter=","):
-    with open(path, encoding="utf-8", newline="") as file:
-        return list(csv.reader(file, delimiter=delimiter))
-
-
-def test_canvas_export(grade_class, tmp_path, out):
-    grade_class({**CANVAS, "studentd_1045_88005_layernorm.py": RIGHT})
-    assert "Marked late" in grades(out)["1043"]["review"]
-    write(tmp_path, {"book.csv": CANVAS_BOOK})
-    printed = grader("export", "out", "book.csv")
-    assert (
-        "not in the gradebook: Xy12Z" in printed
-        and "1044 (missing)" in printed
-        and "excused" in printed
-    )
-    filled, expected = table("book-filled.csv"), table("book.csv")
-    expected[3][5], expected[4][5], expected[4][0] = "20", "13", "'=cmd()"
-    assert filled == expected
-
-    saved = "Marks\r\n\r\n" + "\r\n".join(
-        ";".join(row).replace(".00", ",00") for row in table("book.csv")
-    )
-    write(tmp_path, {"saved.csv": saved.encode("cp1252")})
-    grader("export", "out", "saved.csv", "--column", "quiz", "--out", "quiz.csv")
-    assert [(row[0], row[6]) for row in table("quiz.csv", ";")[3:5]] == [
-        ("Étudiant, A", "5"),
-        ("'=cmd()", "3,25"),
-    ]
-    assert "HW2: Layer Norm (5501); Quiz (5502)" in grader(
-        "export", "out", "book.csv", "--column", "nope", status=2
-    )
-
-
-def test_a_canvas_gradebook_with_moved_columns_or_no_maximum(grade_class, tmp_path):
-    grade_class({"1042/layernorm.py": NO_MEAN_TERM})
-    write(tmp_path, {"book.csv": "layernorm (1),ID,Student\r20.00,,Points Possible\r,1042,A\r"})
-    grader("export", "out", "book.csv")
-    assert table("book-filled.csv")[2] == ["13", "1042", "A"]
-    write(tmp_path, {"book.csv": "Student,ID,layernorm (1)\nA,1042,"})
-    assert "gives no maximum, so marks are out of 10" in grader("export", "out", "book.csv")
-
-
-def test_moodle_export(grade_class, tmp_path):
-    grade_class(MOODLE)
-    header = (
-        "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade),Feedback comments\n"
-    )
-    rows = "".join(
-        f'Participant {n},Someone,Submitted,,100.00,"Wednesday, 20 January",\n'
-        for n in (7731, 7732, 7734)
-    )
-    write(tmp_path, {"sheet.csv": "\ufeff" + header + rows})
-    assert "not in the gradebook: 7733" in grader("export", "out", "sheet.csv")
-    filled = table("sheet-filled.csv")
-    assert [row[3] for row in filled] == ["Grade", "100", "65", ""]
-    assert "path through the mean" in filled[2][6] and filled[2][5] == "Wednesday, 20 January"
-
-    german = (
-        "ID,Vollständiger "
-        'Name,Status,Bewertung,Bestwertung\nTeilnehmer/in7732,Jemand,Abgegeben,,"30,00"\n'
-    )
-    write(tmp_path, {"de.csv": german})
-    assert "--column" in grader("export", "out", "de.csv", status=2)
-    grader("export", "out", "de.csv", "--column", "Bewertung")
-    assert table("de-filled.csv")[1][3] == "19,5"
-
-
 def test_a_result_from_a_newer_grader_is_not_overwritten(grade_class, out):
     grade_class({"a/layernorm.py": RIGHT})
     path = out / "results/a/layernorm.json"
     path.write_text(newer := json.dumps({**json.loads(path.read_text()), "format": 2}))
     assert "Upgrade the grader" in grade_class(status=2)
     assert path.read_text() == newer
+
+
+def test_students_who_share_a_gradescope_sid_stay_apart(grade_class, out):
+    record = "submission_{0}:\n  :created_at: 2027-01-2{0} 10:00:00 Z\n  :submitters:\n"
+    record += "  - {{':sid': N/A, ':email': s{0}@example.test}}\n"
+    grade_class(
+        {
+            "submission_1/layernorm.py": RIGHT,
+            "submission_2/layernorm.py": NO_MEAN_TERM,
+            "submission_metadata.yml": record.format(1) + record.format(2),
+        }
+    )
+    assert marks(out) == {"s1@example.test": "10", "s2@example.test": "6.5"}
+    assert "SID N/A" in grades(out)["s1@example.test"]["review"]
+
+
+def test_a_canvas_file_alone_and_a_late_one_given_its_time(grade_class, tmp_path, out):
+    name = "group_1_LATE_1042_88001_layernorm.py"
+    write(tmp_path, {"course.toml": DEADLINE})
+    assert "Canvas" in grade_class({name: RIGHT}, source=f"class/{name}")
+    assert "[[submitted]]" in grades(out)["1042"]["review"]
+    stated = "[[submitted]]\nstudent = 1042\nassignment = 'layernorm'\nat = 2027-01-22 09:30:00"
+    write(tmp_path, {"course.toml": DEADLINE + stated})
+    assert "1042 layernorm: 20 -> 16" in grade_class()
+    assert not grades(out)["1042"]["review"]
+
+
+def test_doubtful_files_are_listed_for_review(grade_class, out):
+    grade_class(
+        {
+            "a_1042_88001_layernorm.py": RIGHT,
+            "a_1042_88002_layernorm.ipynb": notebook(NO_MEAN_TERM),
+            "group_2_1043_88003_layernorm.py": solution("batchnorm"),
+            "marks.xlsx": "",
+        }
+    )
+    assert "layernorm.py differs" in grades(out)["1042"]["review"]
+    assert "none of this assignment's functions" in grades(out)["1043"]["review"]
+    assert "marks.xlsx" in (out / "index.html").read_text()
+
+
+def test_settings_that_have_no_effect_are_reported(grade_class, tmp_path):
+    extension = "[[extensions]]\nstudent = 'a'\nassignment = 'layernorm'\ndue = 2026-01-25\n"
+    write(tmp_path, {"course.toml": DEADLINE + extension})
+    printed = grade_class({"a/layernorm.py": RIGHT, "a/adam.py": solution("adam")})
+    assert "change nothing:\n  a layernorm" in printed and "course.toml:\n  adam" in printed
+    write(tmp_path, {"course.toml": "[limits]\nlibraries = ['no_such_library']"})
+    assert "no_such_library, which is not installed" in grade_class(status=2)

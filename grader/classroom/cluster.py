@@ -54,6 +54,8 @@ def run_on_cluster(
 
     with client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
+        if not client.nthreads():
+            print(f"The scheduler at {address} has no workers yet. Waiting for one.", flush=True)
         finished, done = as_completed(loop=client.loop), 0
         while True:
             if done % 20 == 0:  # workers come and go

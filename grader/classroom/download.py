@@ -38,8 +38,9 @@ class HandIn:
     name: str = ""
     pieces: list[Piece] = field(default_factory=list)
     commit: str | None = None
-    committed_at: str | None = None
+    last_changed: Callable[[list[str]], str | None] | None = None  # the commit date of these files
     failure: str = ""  # why we could not get at the work
+    override_only: bool = False  # in course.toml, and in no download
 
     def collect(self) -> Collector:
         collector = Collector()

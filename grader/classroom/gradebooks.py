@@ -1,5 +1,6 @@
 """Fills in the instructor's own exported Canvas or Moodle CSV. Rows match on ids, never names."""
 
+import contextlib
 import csv
 import html
 import io
@@ -14,6 +15,13 @@ from grader.text import number, squashed
 
 CANVAS_IDS = ("ID", "SIS User ID", "SIS Login ID", "Integration ID")
 MOODLE_IDS = ("Identifier", "ID number", "Email address", "Username")
+NO_MARKS = (*CANVAS_IDS, *MOODLE_IDS, "Student", "LastName", "FirstName", "Section", "Full name")
+# What a heading may say beside the assignment's name, and still be that assignment's.
+LABEL = re.compile(
+    r"\d+|[a-z]{1,4}\d+|[a-z]|hw|ps|pset|homework|assignment|lab|exercise|problem|set|week|project"
+    r"|programming|coding|backprop|backpropagation|backward|pass"
+)
+OUR_COMMENT = re.compile(r"\[Autograder: [^\]]*\]")
 PARTICIPANT = re.compile(r"^\D*?[^\d\s]\s*(\d+)$")  # "Participant 7731", in any language
 
 
@@ -46,6 +54,8 @@ def fill(path: Path, marks: dict[str, list[Row]], column: str | None) -> Filled:
         raise GraderError(
             f"One column holds one assignment. Choose with --assignment: {', '.join(marks)}"
         )
+    if column and squashed(column) in map(squashed, NO_MARKS):
+        raise GraderError(f"The column {column} says who a student is, and cannot hold marks.")
     filled = Filled("Canvas" if _is_canvas(table) else "Moodle")
     for name, rows in marks.items():
         (_fill_canvas if _is_canvas(table) else _fill_moodle)(table, name, rows, column, filled)
@@ -73,7 +83,7 @@ def _fill_canvas(
         for n, h in enumerate(table.header)
         if wanted in (squashed(h), squashed(titles.get(n, "")))
     ]
-    found = found or [n for n, title in titles.items() if _mentions(title, wanted)]
+    found = found or [n for n, title in titles.items() if _names(title, wanted, bool(heading))]
     if len(found) != 1:
         options = "; ".join(table.header[n] for n in found or titles)
         filled.remarks.append(
@@ -81,6 +91,7 @@ def _fill_canvas(
         )
         return
     (column,) = found
+    filled.remarks.append(f"{name}: in the column {table.header[column]}")
     possible = [row[column] for row in table.rows if "pointspossible" in map(squashed, row)]
     ids = [position for id in CANVAS_IDS if (position := table.column(id)) is not None]
     students = [row for row in table.rows if any(row[position].strip() for position in ids)]
@@ -89,14 +100,15 @@ def _fill_canvas(
         if row[column].strip().upper() == "EX":
             filled.remarks.append(f"{name}: {mark.student} is excused, and stays so.")
         else:
-            row[column] = _scaled(mark, possible[0] if possible else "", filled)
-            filled.marks += 1
+            _enter(mark, row, column, possible[0] if possible else "", filled)
 
 
-def _mentions(title: str, wanted: str) -> bool:
+def _names(title: str, wanted: str, in_part: bool) -> bool:
+    """`HW2: My Task` names my_task. `My Task reading quiz` does so only in part."""
     words = re.findall(r"[^\W_]+", title.lower())
     return any(
         "".join(words[i:j]) == wanted
+        and (in_part or all(map(LABEL.fullmatch, words[:i] + words[j:])))
         for i in range(len(words))
         for j in range(i + 1, len(words) + 1)
     )
@@ -116,11 +128,26 @@ def _fill_moodle(
     keys = [[row[position].strip() for row in table.rows] for position in ids]
     keys[0] = [PARTICIPANT.sub(r"\1", key) for key in keys[0]]
     for row, mark in _matched(name, table.rows, keys, marks, filled):
-        row[column] = _scaled(mark, "" if maximum is None else row[maximum], filled)
-        if comments is not None and not row[comments].strip():  # Moodle shows this as HTML
-            remarks = [mark.override, mark.lateness, *mark.diagnoses.values()]
-            row[comments] = html.escape(" ".join(filter(None, remarks)), quote=False)
-        filled.marks += 1
+        _enter(mark, row, column, "" if maximum is None else row[maximum], filled)
+        if comments is not None:
+            row[comments] = _commented(row[comments], mark)
+
+
+def _commented(cell: str, mark: Row) -> str:
+    """Our comment is replaced and the instructor's own is kept. Moodle shows both as HTML."""
+    remarks = " ".join(filter(None, [mark.override, mark.lateness, *mark.diagnoses.values()]))
+    ours = html.escape(remarks, quote=False).replace("]", "&#93;")
+    return f"{OUR_COMMENT.sub('', cell).strip()} {ours and f'[Autograder: {ours}]'}".strip()
+
+
+def _enter(mark: Row, row: list[str], column: int, maximum: str, filled: Filled) -> None:
+    before, row[column] = row[column].strip(), _scaled(mark, maximum, filled)
+    filled.marks += 1
+    with contextlib.suppress(ValueError):
+        if float(before.replace(",", ".")) == float(row[column].replace(",", ".")):
+            return
+    if before.strip("-"):
+        filled.remarks.append(f"{mark.assignment}: {mark.student} had {before}, now {row[column]}.")
 
 
 def _matched(
@@ -136,6 +163,7 @@ def _matched(
         "in the gradebook, with no result": [
             id or row[0] for row, id in zip(rows, ids, strict=True) if id.casefold() not in by_id
         ],
+        "still to review": [m.student for _, m in pairs if m and m.review and m.score is not None],
         "left as they were, having no mark": [
             f"{m.student} ({m.status})" for _, m in pairs if m and m.score is None
         ],

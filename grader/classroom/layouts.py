@@ -1,6 +1,7 @@
 """Recognises how a download is laid out, and who handed in what."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
@@ -14,7 +15,9 @@ from grader.loading.candidates import assignment_of, is_named, stem
 from grader.loading.folders import is_wanted
 
 CANVAS = re.compile(
-    r"(?:(?P<early_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})|(?P<name>.*?)(?P<late>_(?:LATE|late))?_(?P<user>\d+))"
+    r"(?:(?P<early_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5})|"
+    r"(?P<name>.*?(?:_\d\d?(?=_\d{3,}_\d{3,}_))?)"  # a group's name may end in a small number
+    r"(?P<late>_(?:LATE|late))?_(?P<user>\d+))"
     r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?:text|link)\.html)"
 )
 MOODLE = re.compile(
@@ -22,6 +25,7 @@ MOODLE = re.compile(
 )
 # The folders of a released repository, which are not students.
 OWN_FOLDERS = {"notebooks", "handouts", "grader", "pictures"}
+ARCHIVE = re.compile(r"\.(zip|7z|rar|tgz|tar(\.\w+)?)$", re.IGNORECASE)  # only zips are opened
 
 
 @dataclass
@@ -37,6 +41,14 @@ def recognise(root: Node, assignments: tuple[str, ...]) -> Layout:
             raise GraderError(
                 f"{root.name} is not a folder, a zip, a .py or .ipynb file, or a CSV roster."
             )
+        # An attachment's id is long, where a date's month is not.
+        match = CANVAS.fullmatch(root.name)
+        if (
+            match
+            and len(match["attachment"] or "") > 3
+            and (one := _canvas(root, {root.name: root}))
+        ):
+            return one
         return Layout("a single file", [HandIn(stem(root.name), pieces=[root.piece()])])
     children = root.children()
     # Unzipping often adds a folder around everything.
@@ -54,22 +66,56 @@ def recognise(root: Node, assignments: tuple[str, ...]) -> Layout:
 
 
 def _plain(root: Node, children: dict[str, Node], assignments: tuple[str, ...]) -> Layout:
-    folders = {n: c for n, c in children.items() if c.is_folder or n.lower().endswith(".zip")}
+    folders = {n: c for n, c in children.items() if _is_bundle(c)}
     loose = [name for name in children if name not in folders and is_wanted(name)]
     has_answer = any(is_named(name, assignment) for name in loose for assignment in assignments)
     if has_answer and not any(_holds_code(folders[name]) for name in set(folders) - OWN_FOLDERS):
         return Layout("one student's folder", [HandIn(root.name, pieces=[root.piece()])])
+    description, ignored = "a folder for each student", sorted(set(children) - set(folders))
+    if members := _in_sections(folders, assignments):
+        description += f", within {', '.join(folders)}"
+        ignored += [name for name, node in members.items() if not _is_bundle(node)]
+        folders = {name: node for name, node in members.items() if _is_bundle(node)}
     students: dict[str, HandIn] = {}
-    for name, node in folders.items():
-        student = name if node.is_folder else name[: -len(".zip")]
+    for node in folders.values():
+        student = node.name if node.is_folder else ARCHIVE.sub("", node.name)
         students.setdefault(student, HandIn(student)).pieces.append(node.piece())
     if students:
-        return Layout("a folder for each student", list(students.values()), loose)
+        return Layout(description, list(students.values()), ignored)
     for name in loose:
         assignment = (assignment_of(name, assignments) or "$^").replace("_", "[-_ ]?")
         student = re.sub(f"(.*){assignment}", r"\1", stem(name), flags=re.I).strip("-_ .") or name
         students.setdefault(student, HandIn(student)).pieces.append(children[name].piece())
-    return Layout("a file for each student", list(students.values()))
+    ignored = [name for name in ignored if name not in loose]
+    return Layout("a file for each student", list(students.values()), ignored)
+
+
+def _is_bundle(node: Node) -> bool:
+    return node.is_folder or bool(ARCHIVE.search(node.name))
+
+
+def _in_sections(folders: dict[str, Node], assignments: tuple[str, ...]) -> dict[str, Node]:
+    """What the folders hold, by path, if they are sections of the class and not students.
+
+    Then each holds several people's answers to one assignment, and no name comes twice, as the
+    `old` and `new` of students' own folders would.
+    """
+    members: dict[str, Node] = {}
+    for section in folders.values():
+        inside = section.children().values()
+        answers = Counter(
+            assignment
+            for member in inside
+            if member.name not in OWN_FOLDERS
+            for assignment in {assignment_of(name, assignments) for name in member.children()}
+            if assignment
+        )
+        own = any(assignment_of(member.name, assignments) for member in inside)
+        if own or max(answers.values(), default=0) < 2:
+            return {}
+        members |= {f"{section.name}/{member.name}": member for member in inside}
+    names = [member.name for member in members.values() if member.is_folder]
+    return members if len(set(names)) == len(names) > 2 else {}
 
 
 def _holds_code(node: Node, depth: int = 4) -> bool:
@@ -123,14 +169,25 @@ def _gradescope(root: Node, children: dict[str, Node]) -> Layout | None:
         text = decode(children["submission_metadata.yml"].read())
         records = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         newest: dict[str, tuple[datetime, HandIn]] = {}
+        people: dict[str, set[str]] = {}  # students type their SIDs, so two may share one
+        for submitter in (
+            s for record in records.values() for s in record.get(":submitters") or []
+        ):
+            person = submitter.get(":email") or submitter.get(":name", "")
+            people.setdefault(submitter.get(":sid", ""), set()).add(person.casefold())
         for folder, record in records.items():
             moment = parse_moment(record[":created_at"], timezone.utc, ":created_at")
             for submitter in record.get(":submitters") or [{}]:
-                id = submitter.get(":sid") or submitter.get(":email") or folder
-                hand_in = HandIn(id, submitter.get(":name", ""))
+                sid, name = submitter.get(":sid", ""), submitter.get(":name", "")
+                shared = bool(sid) and len(people[sid]) > 1
+                id = (
+                    ("" if shared else sid) or submitter.get(":email") or f"{folder} {name}".strip()
+                )
+                hand_in = HandIn(id, name)
                 if folder in children:
                     hand_in.pieces = [children[folder].piece()]
                     hand_in.pieces[0].submitted_at = moment.isoformat()
+                    hand_in.pieces[0].warning = f"Others give the SID {sid} too." * shared
                 if id not in newest or moment > newest[id][0]:
                     newest[id] = (moment, hand_in)
     except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError) as error:

@@ -1,5 +1,6 @@
 """Writes marks into the gradebook of an nbgrader course made by `grader nbgrader`."""
 
+import warnings
 from collections.abc import Iterable
 from datetime import datetime, timezone
 from pathlib import Path
@@ -15,7 +16,8 @@ def fill_nbgrader(database: Path, results: Iterable[Result]) -> Filled:
     except ImportError:
         raise GraderError("This needs nbgrader. Run: pip install nbgrader") from None
     filled = Filled("nbgrader")
-    with Gradebook(f"sqlite:///{database.resolve()}") as book:
+    with warnings.catch_warnings(), Gradebook(f"sqlite:///{database.resolve()}") as book:
+        warnings.filterwarnings("ignore", module="nbgrader|sqlalchemy")  # about nbgrader's queries
         for result in results:
             student, name = result.student, result.assignment
             if result.score is None:

@@ -23,6 +23,7 @@ REPOSITORY = ("repository", "repo", "url", "repository url", "repo url")
 GIT_SECONDS = 300
 LISTING_BYTES = 32 * limits.MB
 FETCHES_AT_ONCE = 8
+MOST_COMMITS = 5000
 
 
 @dataclass
@@ -70,10 +71,13 @@ def read_roster(path: Path, zone: tzinfo | None) -> list[Entry]:
     return list(entries.values())
 
 
-def fetch_all(entries: list[Entry], scratch: Path, advance: Callable[[int], None]) -> Layout:
-    hand_ins = []
+def fetch_all(
+    entries: list[Entry], scratch: Path, history: bool, advance: Callable[[int], None]
+) -> Layout:
+    """With `history`, each assignment is dated by the last commit that changed its files."""
+    hand_ins, folders = [], (scratch / str(n) for n in range(len(entries)))
     with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
-        for hand_in in pool.map(_fetch, entries, (scratch / str(n) for n in range(len(entries)))):
+        for hand_in in pool.map(partial(_fetch, history=history), entries, folders):
             hand_ins.append(hand_in)
             advance(1)
     return Layout("a roster of git repositories", hand_ins)
@@ -92,19 +96,18 @@ def _git(folder: Path, *arguments: str) -> bytes:
     ).stdout
 
 
-def _fetch(entry: Entry, folder: Path) -> HandIn:
+def _fetch(entry: Entry, folder: Path, history: bool) -> HandIn:
     hand_in = HandIn(entry.student, entry.name)
     if not entry.repository:
         return hand_in
     try:
         _git(folder, "init", "--bare", "--quiet", "--template=")
-        _git(
-            folder, "fetch", "--quiet", "--depth=1", "--no-tags", "--", entry.repository, entry.ref
-        )
-        line = _git(
-            folder, "log", "-1", "--no-show-signature", "--format=%H %cI", "FETCH_HEAD"
-        ).decode()
-        hand_in.commit, _, hand_in.committed_at = line.strip().partition(" ")
+        # A depth is always given, since the student's repository may itself be shallow.
+        depth = f"--depth={MOST_COMMITS if history else 1}"
+        _git(folder, "fetch", "--quiet", depth, "--no-tags", "--", entry.repository, entry.ref)
+        hand_in.commit = _git(folder, "rev-parse", "FETCH_HEAD^{commit}").decode().strip()
+        if history:
+            hand_in.last_changed = partial(_last_changed, folder, hand_in.commit)
         hand_in.pieces = [Piece("", partial(_add_tree, folder, hand_in.commit), entry.submitted_at)]
     except subprocess.TimeoutExpired:
         hand_in.failure = f"Fetching the repository took more than {GIT_SECONDS} s."
@@ -114,7 +117,18 @@ def _fetch(entry: Entry, folder: Path) -> HandIn:
             hand_in.failure = "The repository could not be fetched: " + re.sub(
                 r"//[^/@]*@", "//", said
             )
+            if "find remote ref" in said and re.fullmatch(r"[0-9a-f]{4,39}", entry.ref):
+                hand_in.failure += ". Git fetches a commit only by its full hash."
     return hand_in
+
+
+def _last_changed(folder: Path, commit: str, names: list[str]) -> str | None:
+    paths = [re.sub(r"(?i)(\.zip)/.*", r"\1", name) for name in names]
+    log = ("--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%cI", commit)
+    try:  # a name that was not UTF-8 matches no path, and gets the last commit's date
+        return (_git(folder, *log, "--", *paths) or _git(folder, *log)).decode().strip()
+    except (subprocess.SubprocessError, OSError):
+        return None
 
 
 def _add_tree(folder: Path, commit: str, collector: Collector) -> None:

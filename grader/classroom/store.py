@@ -1,5 +1,6 @@
 """The output folder of `grader grade`."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -45,6 +46,24 @@ class Store:
             shutil.rmtree(self.staging, ignore_errors=True)
             lock.release()
 
+    def course_home(self) -> Path | None:
+        """The folder of the course.toml that these results follow, whether or not it has one."""
+        if not (marker := self.folder / ".course").is_file():
+            return None
+        return (self.folder / marker.read_text("utf-8").rstrip("\n")).resolve()
+
+    def claim_for(self, home: Path) -> None:
+        """A run from the wrong folder would drop every deadline and override."""
+        earlier = self.course_home() or home
+        if (earlier / "course.toml").is_file() and not (home / "course.toml").is_file():
+            raise GraderError(
+                f"The results in {self.folder} follow {earlier / 'course.toml'}, and this folder "
+                f"has none. Add: --course {earlier}"
+            )
+        folder = self.folder.resolve()  # a relative path holds when both folders move together
+        path = os.path.relpath(home, folder) if home.drive == folder.drive else home
+        self._write(folder / ".course", f"{path}\n")
+
     def result_path(self, student: str, assignment: str) -> Path:
         return self.folder.joinpath("results", folder_name(student), f"{assignment}.json")
 
@@ -68,9 +87,13 @@ class Store:
         self._write(self.folder / self.page(result), feedback_page(result))
         self._write(self.result_path(result.student, result.assignment), result.to_json())
 
-    def save_reports(self, rows: list[Row]) -> None:
+    def remove(self, result: Result) -> None:
+        (self.folder / self.page(result)).unlink(missing_ok=True)
+        self.result_path(result.student, result.assignment).unlink()
+
+    def save_reports(self, rows: list[Row], left_out: list[str]) -> None:
         self._write(self.folder / "grades.csv", grades_csv(rows))
-        self._write(self.folder / "index.html", class_page(rows))
+        self._write(self.folder / "index.html", class_page(rows, left_out))
 
     def _write(self, path: Path, text: str) -> None:
         write_atomically(path, text, staging=self.staging)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -42,6 +43,11 @@ class Terms:
 
         if self.engine != engine_digest():
             raise GraderError("A machine in this run has another version of the grader.")
+        for library in self.limits.libraries:
+            if not find_spec(library.partition(".")[0]):
+                raise GraderError(
+                    f"course.toml lists the library {library}, which is not installed."
+                )
         if self.trusted:
             return kept_launcher(PortableLauncher, self.limits)
         return kept_launcher(isolated_launcher, self.limits, self.private)

@@ -1,16 +1,16 @@
 """grader export"""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
+from grader.classroom.exporting import results_to_export
 from grader.classroom.gradebooks import fill
 from grader.classroom.store import Store
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.reports.class_report import Row
-from grader.results import Result
-from grader.text import known_name, plain_text
+from grader.text import plain_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,31 +32,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    store, book = Store(arguments.results), arguments.gradebook
-    if not (paths := store.paths()):
-        raise GraderError(f"{arguments.results} holds no results. First run: grader grade")
-    graded = sorted({path.stem for path in paths})
-    names = [
-        known_name(name, graded, "graded assignment") for name in arguments.assignment or graded
-    ]
-
-    def results(name: str) -> Iterator[Result]:
-        for path in (path for path in paths if path.stem == name):
-            if not (result := store.load(path)):
-                raise GraderError(f"{path} is damaged. Run `grader grade` again.")
-            yield result
-
-    if not book.is_file():
+    results, remarks = results_to_export(Store(arguments.results), arguments.assignment)
+    if not (book := arguments.gradebook).is_file():
         raise GraderError(f"{book} is not a file.")
     if book.suffix == ".db":
         from grader.classroom.nbgrader_gradebook import fill_nbgrader
 
-        filled, out = fill_nbgrader(book, (r for name in names for r in results(name))), book
+        filled, out = fill_nbgrader(book, chain.from_iterable(results.values())), book
     else:
-        marks = {name: [Row.of(result, "") for result in results(name)] for name in names}
+        marks = {name: [Row.of(result, "") for result in results[name]] for name in results}
         filled = fill(book, marks, arguments.column)
-        out = arguments.out or book.with_name(f"{book.stem}-filled.csv")
+        out = arguments.out or book.parent
+        out = out / f"{book.stem}-filled.csv" if out.is_dir() else out
         write_atomically(out, filled.text)
-    lines = [f"Wrote {filled.marks} marks for {filled.platform} to {out}", *filled.remarks]
-    print(plain_text("\n".join(lines)))
+    first = f"Wrote {filled.marks} marks for {filled.platform} to {out}"
+    print(plain_text("\n".join([first, *remarks, *filled.remarks])))
     return 0

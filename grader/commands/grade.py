@@ -2,7 +2,6 @@
 
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from grader.classroom.class_run import ClassRun, Outcome
 from grader.classroom.download import open_download
 from grader.classroom.layouts import Layout, recognise
 from grader.classroom.store import Store
+from grader.classroom.summary import listing, summary
 from grader.classroom.tasks import Task, Terms
 from grader.commands import positive
 from grader.course.catalog import Course
@@ -17,9 +17,7 @@ from grader.errors import GraderError
 from grader.files import engine_digest
 from grader.reports.console import commands_stopped, progress_bar
 from grader.results import Result
-from grader.text import number, plain_text
-
-MOST_LISTED = 20
+from grader.text import plain_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -77,13 +75,17 @@ def grade_class(
     with tempfile.TemporaryDirectory() as scratch:
         layout = _find_work(course, submissions, out, Path(scratch))
         count = len(layout.hand_ins)
-        _say(f"Reading {submissions} as {layout.description}: {count} student{'s' * (count != 1)}.")
-        _list("Left out, as no student's", layout.ignored)
+        _say(
+            f"Reading {submissions} as {layout.description}: {count} student{'s' * (count != 1)}.",
+            *listing("Left out, as no student's", layout.ignored),
+        )
         with store.locked(), progress_bar("Grading", count * len(names)) as advance:
-            outcome = ClassRun(course, store, advance).run(
-                layout.hand_ins, names, bool(assignments), runner
-            )
-    _summarise(course, outcome, out)
+            outcome = ClassRun(course, store, advance).run(layout, names, bool(assignments), runner)
+    _say(
+        *summary(outcome, course.settings),
+        f"Marks: {out / 'grades.csv'}",
+        f"Report: {out / 'index.html'}",
+    )
     return outcome
 
 
@@ -96,7 +98,8 @@ def _find_work(course: Course, submissions: Path, out: Path, scratch: Path) -> L
 
         entries = read_roster(submissions, course.settings.time_zone)
         with progress_bar("Fetching", len(entries)) as advance:
-            layout = fetch_all(entries, scratch, advance)
+            has_deadlines = any(listed.due for listed in course.settings.assignments.values())
+            layout = fetch_all(entries, scratch, has_deadlines, advance)
     else:
         if (
             out.resolve().is_relative_to(submissions.resolve())
@@ -114,52 +117,5 @@ def _find_work(course: Course, submissions: Path, out: Path, scratch: Path) -> L
     return layout
 
 
-def _summarise(course: Course, outcome: Outcome, out: Path) -> None:
-    rows, settings = outcome.rows, course.settings
-    counts = ", ".join(
-        f"{n} {status}" for status, n in Counter(r.status for r in rows).most_common()
-    )
-    _say(
-        f"{len(rows)} results: {counts}. {outcome.rerun} run now, {len(rows) - outcome.rerun} kept."
-    )
-    moved = sorted(
-        f"{row.student} {row.assignment}: {number(score) or status} -> "
-        f"{number(row.score) or row.status}"
-        for row, status, score in outcome.moved
-    )
-    _list("Marks that moved", moved, most=len(moved))
-    _list(
-        "To review", [f"{r.student} {r.assignment}: {' '.join(r.review)}" for r in rows if r.review]
-    )
-
-    students = {row.student for row in rows}
-    named = [
-        *(student for student, _ in settings.overrides),
-        *(e.student for e in settings.extensions),
-    ]
-    _list("In course.toml, but not in this class", sorted(set(named) - students))
-    undated = [
-        row
-        for row in rows
-        if row.status == "graded"
-        and settings.assignment(row.assignment).due
-        and not row.submitted_at
-    ]
-    if undated and settings.late.use_commit_dates and any(row.commit for row in undated):
-        _say("Lateness rests on commit dates, which students can set.")
-    elif undated:
-        _say(
-            f"{len(undated)} results have a deadline but no time of submission, so no penalty "
-            "applies."
-        )
-    _say(f"Marks: {out / 'grades.csv'}\nReport: {out / 'index.html'}")
-
-
-def _list(title: str, lines: list[str], most: int = MOST_LISTED) -> None:
-    if lines:
-        more = [f"and {len(lines) - most} more"] * (len(lines) > most)
-        _say("\n  ".join([f"{title}:", *(line.replace("\n", " ") for line in lines[:most]), *more]))
-
-
-def _say(text: str) -> None:
-    print(plain_text(text), flush=True)
+def _say(*lines: str) -> None:
+    print(plain_text("\n".join(lines)), flush=True)

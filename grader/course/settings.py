@@ -37,6 +37,15 @@ class Extension:
 
 
 @dataclass(frozen=True)
+class Submitted:
+    """A time of submission, where the download gives none or a wrong one."""
+
+    student: str
+    assignment: str
+    at: datetime
+
+
+@dataclass(frozen=True)
 class Override:
     student: str
     assignment: str
@@ -52,6 +61,7 @@ class Settings:
     limits: Limits = Limits()
     extensions: tuple[Extension, ...] = ()
     overrides: dict[tuple[str, str], Override] = field(default_factory=dict)
+    submitted: dict[tuple[str, str], Submitted] = field(default_factory=dict)
 
     def assignment(self, name: str) -> AssignmentSettings:
         return self.assignments.get(name, AssignmentSettings())
@@ -125,10 +135,6 @@ class _Reader:
             name: self._record(AssignmentSettings, table, f"[assignments.{name}]")
             for name, table in self._table(listed, self.names, "[assignments]").items()
         }
-        overrides: dict[tuple[str, str], Override] = {}
-        for override in self._records(Override, top, "overrides"):
-            if overrides.setdefault((override.student, override.assignment), override) != override:
-                raise ValueError(f"{override.student} has two overrides for {override.assignment}")
         limits = self._record(Limits, top.get("limits", {}), "[limits]")
         if limits.seconds < 0.1 or limits.memory_mb < 32:
             raise ValueError("[limits] needs seconds of at least 0.1 and memory_mb of at least 32")
@@ -138,8 +144,16 @@ class _Reader:
             self._record(LatePolicy, top.get("late", {}), "[late]"),
             limits,
             self._records(Extension, top, "extensions"),
-            overrides,
+            self._one_each(Override, top, "overrides"),
+            self._one_each(Submitted, top, "submitted"),
         )
+
+    def _one_each(self, cls: type, top: dict[str, Any], key: str) -> dict[tuple[str, str], Any]:
+        records: dict[tuple[str, str], Any] = {}
+        for record in self._records(cls, top, key):
+            if records.setdefault((record.student, record.assignment), record) != record:
+                raise ValueError(f"{record.student} has two [[{key}]] for {record.assignment}")
+        return records
 
     def _records(self, cls: type, top: dict[str, Any], key: str) -> tuple[Any, ...]:
         tables = top.get(key, [])

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from grader import limits
 from grader.errors import Unreadable
@@ -14,10 +15,16 @@ class Ambiguous(Exception):
     """Several different answers, and nothing to say which one counts."""
 
 
+@dataclass
+class Choice:
+    document: Document
+    notes: list[str] = field(default_factory=list)  # for the student
+    doubt: str = ""  # for the instructor
+
+
 def choose(
     files: Sequence[SubmittedFile], module: str, functions: Sequence[str], given: str
-) -> tuple[Document, list[str]]:
-    """The document to grade, and notes on the choice."""
+) -> Choice:
     if len(files) > limits.CANDIDATES:
         raise Unreadable(f"More than {limits.CANDIDATES} files are named after this assignment.")
     readable: list[tuple[SubmittedFile, Document]] = []
@@ -28,25 +35,37 @@ def choose(
             readable.append((file, document))
         except Unreadable as problem:
             problems.append((file, problem))
-    if len(files) == 1 and readable:
-        return readable[0][1], []
 
     worked = [(file, document) for file, document in readable if _worked(document, functions)]
     if problems and (not worked or problems[0][0].attempt > worked[0][0].attempt):
         raise problems[0][1]  # the work may well be in the file that cannot be read
     if not worked:
-        return readable[0][1], []
+        document = readable[0][1]
+        if any(map(document.definition, [*functions, "*"])):
+            return Choice(document)
+        return Choice(document, doubt=f"{document.name} has none of this assignment's functions.")
+    if len(files) == 1:
+        return Choice(worked[0][1])
     newest = [document for file, document in worked if file.attempt == worked[0][0].attempt]
     # A file that holds all of another's answers, and more, is the later state of the same work.
     answers = [_answers(document, functions) if len(newest) > 1 else {} for document in newest]
     for document, own in zip(newest, answers, strict=True):
         if all(other.items() <= own.items() for other in answers):
             rest = ", ".join(file.name for file in files if file.name != document.name)
-            return document, [
-                f"{document.name} was graded, and not {rest or 'an earlier attempt'}."
-            ]
+            note = f"{document.name} was graded, and not {rest or 'an earlier attempt'}."
+            return Choice(document, [note], _rival(document, [d for _, d in worked], functions))
     names = " and ".join(document.name for document in newest)
     raise Ambiguous(f"{names} hold different answers. Keep one, and remove or rename the rest.")
+
+
+def _rival(chosen: Document, worked: Sequence[Document], functions: Sequence[str]) -> str:
+    """A script and a notebook may have been uploaded together, and not as two attempts."""
+    for other in worked:
+        if (".ipynb" in other.name.lower()) != (".ipynb" in chosen.name.lower()) and not (
+            _answers(other, functions).items() <= _answers(chosen, functions).items()
+        ):
+            return f"{chosen.name} counts as the later upload, but {other.name} differs from it."
+    return ""
 
 
 def _worked(document: Document, functions: Sequence[str]) -> list[str]:

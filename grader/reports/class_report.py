@@ -75,11 +75,12 @@ def grades_csv(rows: Sequence[Row]) -> str:
     return text.getvalue()
 
 
-def class_page(rows: Sequence[Row]) -> str:
+def class_page(rows: Sequence[Row], left_out: Sequence[str] = ()) -> str:
     names = sorted({row.assignment for row in rows})
     return render(
         "class.html",
         students=len({row.student for row in rows}),
+        left_out=left_out,
         to_review=sum(bool(row.review) for row in rows),
         assignments=[_summary(name, [r for r in rows if r.assignment == name]) for name in names],
         rows=sorted(rows, key=lambda row: (not row.review, row.status == "missing", row.fraction)),
