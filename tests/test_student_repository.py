@@ -290,7 +290,10 @@ def test_a_student_repository_is_graded_and_exported_whole(released, tmp_path, o
             "moodle.csv": "Identifier,Grade\nParticipant 7,\n",
         },
     )
-    assert "13 marks" in grader("export", "out", "canvas.csv")
+    said = grader("export", "out", "canvas.csv")
+    assert "12 marks" in said and "mlp: it seems not to be due" in said
+    every = [f"--assignment={name}" for name in NAMES]
+    assert "13 marks" in grader("export", "out", "canvas.csv", *every)
     for name in NAMES:
         grader("export", "out", "moodle.csv", "--assignment", name)
         assert (tmp_path / "moodle-filled.csv").read_text().split()[-1] == f"7,{scores['7', name]}"
