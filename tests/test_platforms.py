@@ -202,6 +202,11 @@ def test_a_roster_of_repositories(grade_class, tmp_path, out):
     assert "from an earlier run" in grades(out)["b"]["review"]
 
 
+def test_a_roster_with_no_students(grade_class, tmp_path):
+    write(tmp_path, {"roster.csv": "student,repository\n"})
+    assert "no students below it" in grade_class(source="roster.csv", status=2)
+
+
 def test_a_result_from_a_newer_grader_is_not_overwritten(grade_class, out):
     grade_class({"a/layernorm.py": RIGHT})
     path = out / "results/a/layernorm.json"

@@ -40,6 +40,8 @@ def read_roster(path: Path, zone: tzinfo | None) -> list[Entry]:
         return table.column(*STUDENT) is not None and table.column(*REPOSITORY) is not None
 
     table = read_table(path, is_header, "the columns student and repository")
+    if not table.rows:
+        raise GraderError(f"{path} has a header row, and no students below it.")
     names = (
         STUDENT,
         ("name", "full name"),
