@@ -135,7 +135,10 @@ def tight_memory(rng: Rng) -> Inputs:
 
 def uneven_chunks(rng: Rng) -> Inputs:
     """a last chunk that is not full"""
-    return draw_head(rng, between(rng, 11, 15), 3, 6, chunk_size=5)
+    inputs = draw_head(rng, between(rng, 11, 15), 3, 6, chunk_size=5)
+    # The last chunk gets the high losses, or the mean of the chunks' means could be right by luck.
+    logits = inputs["h"] @ inputs["W"]
+    return dict(inputs, targets=np.r_[logits[:10].argmax(axis=1), logits[10:].argmin(axis=1)])
 
 
 def one_chunk(rng: Rng) -> Inputs:
