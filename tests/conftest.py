@@ -8,6 +8,7 @@ from helpers import ROOT, grader, write
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["GRADER_SECRET"] = "the secret that the tests use"
 os.environ["COLUMNS"] = "200"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the grader anew
 for variable in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"):  # tests set these themselves
     os.environ.pop(variable, None)
 

@@ -40,13 +40,16 @@ USUAL = dict(
 class Mutant:
     description: str
     source: str
+    affects: frozenset[str]  # the changed function, and all that use it
 
 
 def mutants(source: str) -> list[Mutant]:
     """Every mutant of the regions that students write."""
     lines, tree = region_lines(source), ast.parse(source)
     texts, seen, found = source.split("\n"), {source}, []
-    for function in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+    for function in functions:
+        affects = _users(function.name, functions)
         inside = [node for line in function.body for node in ast.walk(line)]
         changes: list[tuple[ast.expr | ast.stmt, str]] = [
             (node, ast.unparse(other))
@@ -69,8 +72,17 @@ def mutants(source: str) -> list[Mutant]:
                     if text.endswith("\n" + ast.unparse(node))
                     else f"{old} -> {new}"
                 )
-                found.append(Mutant(f"line {node.lineno} in {function.name}: {what}", changed))
+                where = f"line {node.lineno} in {function.name}"
+                found.append(Mutant(f"{where}: {what}", changed, affects))
     return found
+
+
+def _users(name: str, functions: list[ast.FunctionDef]) -> frozenset[str]:
+    uses = {f.name: {n.id for n in ast.walk(f) if isinstance(n, ast.Name)} for f in functions}
+    users = {name}
+    while more := {user for user, used in uses.items() if used & users} - users:
+        users |= more
+    return frozenset(users)
 
 
 def _replace(lines: list[str], node: ast.expr | ast.stmt, text: str) -> str:

@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -175,17 +176,25 @@ class Prover:
         ]
         for mutant in mutants(self.blueprint.source)[share]:
             self.proof.mutants += 1
-            results = self.grade(mutant.source, suites).result.exercises
+            results = self._grade_mutant(mutant, suites)
             if all(result.status == "passed" for result in results):
                 self._check_survivor(mutant)
             elif ids := self._listed(results):
                 self.proof.named.append(f"{', '.join(sorted(ids))}: {mutant.description}")
                 # A true name holds on any inputs. A coincidence does not.
-                again = self._listed(self.grade(mutant.source, self._other_suites).result.exercises)
+                again = self._listed(self._grade_mutant(mutant, self._other_suites))
                 if ids - again:
                     self.proof.problems.append(
                         f"A mutant is called {(ids - again).pop()} by chance: {mutant.description}"
                     )
+
+    def _grade_mutant(self, mutant: Mutant, suites: list[Suite]) -> list[ExerciseResult]:
+        """Only on the exercises that it can change. A survivor is then tried on all of them."""
+        narrowed = []
+        for suite in suites:
+            affected = [e for e in suite.exercises if e.function in mutant.affects]
+            narrowed.append(replace(suite, exercises=affected or suite.exercises))
+        return self.grade(mutant.source, narrowed).result.exercises
 
     def _listed(self, results: list[ExerciseResult]) -> set[str]:
         return {id for result in results for id in result.diagnoses} & set(self.outline.messages)
