@@ -40,16 +40,14 @@ USUAL = dict(
 class Mutant:
     description: str
     source: str
-    affects: frozenset[str]  # the changed function, and all that use it
+    function: str  # the one that was changed
 
 
 def mutants(source: str) -> list[Mutant]:
     """Every mutant of the regions that students write."""
     lines, tree = region_lines(source), ast.parse(source)
     texts, seen, found = source.split("\n"), {source}, []
-    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
-    for function in functions:
-        affects = _users(function.name, functions)
+    for function in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
         inside = [node for line in function.body for node in ast.walk(line)]
         changes: list[tuple[ast.expr | ast.stmt, str]] = [
             (node, ast.unparse(other))
@@ -73,16 +71,8 @@ def mutants(source: str) -> list[Mutant]:
                     else f"{old} -> {new}"
                 )
                 where = f"line {node.lineno} in {function.name}"
-                found.append(Mutant(f"{where}: {what}", changed, affects))
+                found.append(Mutant(f"{where}: {what}", changed, function.name))
     return found
-
-
-def _users(name: str, functions: list[ast.FunctionDef]) -> frozenset[str]:
-    uses = {f.name: {n.id for n in ast.walk(f) if isinstance(n, ast.Name)} for f in functions}
-    users = {name}
-    while more := {user for user, used in uses.items() if used & users} - users:
-        users |= more
-    return frozenset(users)
 
 
 def _replace(lines: list[str], node: ast.expr | ast.stmt, text: str) -> str:

@@ -15,6 +15,8 @@ from grader.course.solution import as_module
 from grader.errors import GraderError
 from grader.grading import Graded, grade
 from grader.loading.candidates import SubmittedFile
+from grader.loading.cells import Cell
+from grader.loading.document import Document
 from grader.results import ExerciseResult
 from grader.sandbox.worker import Launcher
 from grader.suites.blueprint import Blueprint, Version
@@ -192,9 +194,19 @@ class Prover:
         """Only on the exercises that it can change. A survivor is then tried on all of them."""
         narrowed = []
         for suite in suites:
-            affected = [e for e in suite.exercises if e.function in mutant.affects]
+            affected = [e for e in suite.exercises if mutant.function in self._needs[e.function]]
             narrowed.append(replace(suite, exercises=affected or suite.exercises))
         return self.grade(mutant.source, narrowed).result.exercises
+
+    @cached_property
+    def _needs(self) -> dict[str, set[str]]:
+        """For each graded function, the names that the loader takes from the solution for it."""
+        name = self.blueprint.name
+        solution = Document(f"{name}.py", name, [Cell(None, self.blueprint.source)])
+        return {
+            function: {bound for s in solution.needed_by([function]) for bound in s.names.bound}
+            for function in self.outline.functions
+        }
 
     def _listed(self, results: list[ExerciseResult]) -> set[str]:
         return {id for result in results for id in result.diagnoses} & set(self.outline.messages)
