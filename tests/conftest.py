@@ -3,7 +3,7 @@ import os
 from functools import cache
 
 import pytest
-from helpers import ROOT, grader, write
+from helpers import ROOT, commit_all, grader, write
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["GRADER_SECRET"] = "the secret that the tests use"
@@ -73,6 +73,14 @@ def kit(own_cache, tmp_path_factory):
 def mark(request, kit):
     """Both commands must give the same verdict."""
     return getattr(kit, request.param)
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory, own_cache):
+    folder = tmp_path_factory.mktemp("released") / "course"
+    grader("release", folder, cwd=folder.parent)
+    commit_all(folder)
+    return folder
 
 
 @pytest.fixture

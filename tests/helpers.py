@@ -163,3 +163,7 @@ for number in (444, 445, 446):
 rules.load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
+
+
+def statuses(result):
+    return [exercise.status for exercise in result.exercises]

@@ -2,49 +2,31 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
 
 import nbformat
 import pytest
-import yaml
 from helpers import (
     NAMES,
     NO_MEAN_TERM,
     RIGHT,
-    ROOT,
-    commit_all,
-    contents,
-    edited,
     git,
     grader,
-    line_of,
     marks,
     new_environment,
     on_path,
     pip_install,
     run,
     solution,
-    starting_with,
-    stub,
     write,
 )
-from junitparser import JUnitXml
 from nbclient import NotebookClient
 
 from grader.publishing.notebooks import _functions
 
 pytestmark = pytest.mark.xdist_group("student")
-
-
-@pytest.fixture(scope="module")
-def released(tmp_path_factory, own_cache):
-    folder = tmp_path_factory.mktemp("released") / "course"
-    grader("release", folder, cwd=folder.parent)
-    commit_all(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -187,91 +169,6 @@ def test_every_notebook_passes_with_answers(execute, kit, name):
     assert "Not yet" not in json.dumps(outputs)
 
 
-def steps_of(folder):
-    workflow = yaml.safe_load((folder / ".github/workflows/checks.yml").read_text())
-    return [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step]
-
-
-def test_the_workflows_own_steps_on_each_push(released, tmp_path):
-    git(tmp_path, "clone", "--quiet", "--bare", released, "remote.git")
-    git(tmp_path, "clone", "--quiet", "remote.git", "work")
-    run(sys.executable, "-m", "venv", "runner")
-    summary, checkout = tmp_path / "summary.md", tmp_path / "checkout"
-    env = {
-        **on_path(tmp_path / "runner/bin"),
-        "GITHUB_ACTIONS": "true",
-        "GITHUB_STEP_SUMMARY": str(summary),
-    }
-
-    def push(files, status):
-        commit_all(write(tmp_path / "work", files))
-        git(tmp_path / "work", "push", "--quiet")
-        shutil.rmtree(checkout, ignore_errors=True)
-        git(tmp_path, "clone", "--quiet", "remote.git", checkout)
-        summary.write_text("")
-        return run(
-            "bash", "-e", "-c", "\n".join(steps_of(checkout)), cwd=checkout, env=env, status=status
-        )
-
-    assert "::error" not in push({"layernorm.py": RIGHT}, status=0)
-    assert "| layernorm | `layernorm_backward` | passed | 5 / 5 |" in summary.read_text()
-    assert "| adam | | not started | 0 / 10 |" in summary.read_text()
-
-    hostile = starting_with(
-        "import os\nprint('::error::forged', 'GITHUB_STEP_SUMMARY' in os.environ)\n"
-        "raise ValueError('\\n::add-mask::x\\r::error::y ##[error]z\\n```\\n<img> \\x1b[31m')"
-    )
-    lines = push({"layernorm.py": hostile}, status=1).splitlines()
-    end = lines.index(f"::{lines[0].removeprefix('::stop-commands::')}::")
-    assert "::error::forged False" in "\n".join(lines[:end])
-    (annotation,) = filter(None, lines[end + 1 :])
-    assert annotation.startswith(
-        f"::error file=layernorm.py,title=layernorm_backward,line={line_of(hostile, 'raise Val')}::"
-    )
-    assert "##[" not in annotation and "````text" in summary.read_text()
-
-    gitlab = yaml.safe_load((checkout / ".gitlab-ci.yml").read_text())["check"]
-    env |= {"GITHUB_ACTIONS": "", "GITHUB_STEP_SUMMARY": ""}
-    run("bash", "-e", "-c", "\n".join(gitlab["script"]), cwd=checkout, env=env, status=1)
-    report = JUnitXml.fromfile(str(checkout / gitlab["artifacts"]["reports"]["junit"]))
-    cases = {(case.classname, case.name): case for suite in report for case in suite}
-    assert len(cases) == 58 and cases["adam", "adam_step"].is_skipped
-    assert cases["layernorm", "rmsnorm_backward"].is_passed
-    assert "ValueError" in cases["layernorm", "layernorm_backward"].result[0].text
-
-    env |= dict(
-        CLASSROOM="ml1",
-        ASSIGNMENT="hw",
-        OWNER="s01",
-        SUBMISSION_TAG="submit/x",
-        COMMIT_URL="https://example.test/c",
-        RELEASE_URL="https://example.test/r",
-    )
-    run("python", ".ci/classroom50/autograder.py", cwd=checkout, env=env)
-    result = json.loads((checkout / "result.json").read_text())
-    keys = (
-        "schema classroom assignment assignment_type owner submission commit release review "
-        "datetime score max-score tests"
-    )
-    assert set(result) == set(keys.split()) and all(result.values())
-    assert (result["score"], result["max-score"]) == (500, 15800)
-    assert {type(test["score"]) for test in result["tests"]} == {int}
-
-
-def test_the_workflows_pass_actionlint(released, tmp_path):
-    if not shutil.which("actionlint"):
-        assert not os.environ.get("CI"), "CI must have actionlint"
-        pytest.skip("actionlint is not on the PATH")
-    grader("init", "course")
-    workflows = [
-        w
-        for folder in (released, tmp_path / "course", ROOT)
-        for w in folder.glob(".github/workflows/*")
-    ]
-    assert len(workflows) == 3
-    assert run("actionlint", *workflows) == ""
-
-
 def test_a_student_repository_is_graded_and_exported_whole(released, tmp_path, out):
     quick = [name for name in NAMES if name != "mlp"]  # its long run has a test of its own
     git(tmp_path, "clone", "--quiet", released, "class/7")
@@ -297,84 +194,6 @@ def test_a_student_repository_is_graded_and_exported_whole(released, tmp_path, o
     for name in NAMES:
         grader("export", "out", "moodle.csv", "--assignment", name)
         assert (tmp_path / "moodle-filled.csv").read_text().split()[-1] == f"7,{scores['7', name]}"
-
-
-def test_releasing_again_adds_and_never_overwrites(tmp_path):
-    grader("release", "repo", "--assignment", "layernorm")
-    first = contents(tmp_path / "repo")
-    grader("release", "repo", "--assignment", "layernorm")
-    assert contents(tmp_path / "repo") == first and "adam.py" not in first
-
-    own = {
-        "layernorm.py": RIGHT,
-        "notebooks/layernorm.ipynb": "{}",
-        "README.md": "Mine",
-        "adam.py": "# early",
-    }
-    write(tmp_path / "repo", own)
-    for _ in range(2):
-        grader("release", "repo", "--assignment", "adam")
-        assert {name: (tmp_path / "repo" / name).read_text() for name in own} == own
-    assert (tmp_path / "repo/notebooks/adam.ipynb").exists()
-    assert "10 of 10" in grader("check", "layernorm", cwd=tmp_path / "repo")
-
-
-@pytest.mark.parametrize(
-    ("path", "old", "new", "what"),
-    [
-        (
-            "handout.md",
-            "## Invariants",
-            "via_mean = -u.mean(axis=-1, keepdims=True) / s",
-            "the solution to layernorm",
-        ),
-        (
-            "spec.py",
-            "Draw the graph beside",
-            "via_mean=-u.mean(axis=-1,keepdims=True)/s",
-            "the solution to layernorm",
-        ),
-        (
-            "handout.md",
-            "## Invariants",
-            "xhat = centred / np.sqrt(s**2 - eps)",
-            "the mistake eps_dropped",
-        ),
-        ("handout.md", "## Invariants", "the secret that the tests use", "the course secret"),
-    ],
-)
-def test_release_refuses_to_leak(tmp_path, path, old, new, what):
-    grader("init", "course")
-    file = tmp_path / "course/assignments/layernorm" / path
-    file.write_text(edited(file.read_text(), old, new))
-    assert what in grader(
-        "--course", "course", "release", "repo", "--assignment", "layernorm", status=2
-    )
-    assert not (tmp_path / "repo").exists()
-    assert "instructor's files" in grader("release", "course", status=2)
-
-
-@pytest.mark.parametrize(
-    ("begin", "end", "words"),
-    [
-        ("### BEGIN SOLUTION", "", "no ### END SOLUTION closes"),
-        ("### BEGIN SOLUTOIN", "### END SOLUTION", "no ### BEGIN SOLUTION comes before"),
-        ("", "", "needs a function bias_correct, with its answer between"),
-        ("pass  ### BEGIN SOLUTION", "### END SOLUTION", "on a line alone"),
-        ("## begin solution ##", "#End_Solution ", None),
-    ],
-)
-def test_a_mistyped_marker_never_releases_the_answer(tmp_path, begin, end, words):
-    grader("init", "course")
-    file = tmp_path / "course/solutions/adam.py"
-    source = file.read_text().replace("### END SOLUTION", "@@", 1)
-    file.write_text(source.replace("### BEGIN SOLUTION", begin, 1).replace("@@", end))
-    command = ("--course", "course", "release", "repo", "--assignment", "adam")
-    if words:
-        assert words in grader(*command, status=2) and not (tmp_path / "repo").exists()
-    else:
-        grader(*command)
-        assert (tmp_path / "repo/adam.py").read_text() == stub("adam")
 
 
 def test_the_hidden_suite_through_pytest(tmp_path):
