@@ -1,0 +1,1 @@
+"""Workers in Pyodide, under Deno: a sandbox for any operating system."""
