@@ -145,6 +145,7 @@ class ExerciseResult:
     printed: str = ""  # on public cases only
     steps: dict[str, str] = field(default_factory=dict)  # stepwise exercises: step -> verdict
     near_misses: list[NearMiss] = field(default_factory=list)
+    wrong_outputs: str | None = None  # equal for answers with the same ones on the public cases
 
     @property
     def message(self) -> str:

@@ -7,6 +7,7 @@ from grader.grading.diagnosis.diagnose import diagnose
 from grader.grading.evidence import Evidence, Fault, Lead, Repair, Trial
 from grader.grading.marking import mark
 from grader.grading.outputs import MISSING, NOT_FINITE
+from grader.grading.wrong_outputs import wrong_outputs
 from grader.shares import rounded_down
 from grader.submission.document import Document
 
@@ -35,6 +36,7 @@ def judge(evidence: Evidence, document: Document) -> ExerciseResult:
         return result
 
     result.score = rounded_down(sum(check.score for check in checks))
+    result.wrong_outputs = wrong_outputs(evidence)
     first = next((t for t in evidence.trials if evidence.failures([t])), None)
     fault = evidence.halt or next(
         (t.fault for t in (*evidence.ordinary, first) if t and t.fault), None
