@@ -1,7 +1,7 @@
-"""Fetches the Pyodide runtime and its NumPy, once, and refuses any file but the pinned ones.
+"""Fetches Pyodide and what goes with it, once, and refuses any file but the pinned ones.
 
-Deno, which is a client of npm, fetches Pyodide, and pip fetches NumPy. So each follows the user's
-own choice of mirror. Nothing that they fetch is run here.
+Deno fetches npm's packages, and pip fetches wheels. So each follows the user's own choice of
+mirror. Nothing that they fetch is run here.
 """
 
 import hashlib
@@ -9,7 +9,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import GraderError
@@ -29,6 +30,18 @@ SHA256 = {
 }
 
 
+@dataclass(frozen=True)
+class Pinned:
+    """Some packages, and those of their files that are used."""
+
+    name: str  # of its folder in the cache
+    what: str  # in words
+    npm: Sequence[str]  # each as name@version
+    wheels: Sequence[str]  # each as name==version, for Pyodide's Python
+    sha256: Mapping[str, str]  # by path, in which a wheel lies at the top
+    within: str = ""  # the folder of node_modules at which the paths start
+
+
 def deno_program() -> str:
     try:
         from deno import find_deno_bin
@@ -40,38 +53,49 @@ def deno_program() -> str:
 
 
 def runtime_folder() -> Path:
-    """A folder in the user's cache that holds just the files in `SHA256`, each checked afresh."""
+    """A folder in the user's cache that holds just the files in `SHA256`."""
+    what = f"Pyodide {PYODIDE} and its NumPy (12 MB)"
+    npm, wheels = [f"pyodide@{PYODIDE}"], [f"numpy=={NUMPY}"]
+    return pinned_folder(Pinned(f"pyodide-{PYODIDE}", what, npm, wheels, SHA256, "pyodide"))
+
+
+def pinned_folder(pinned: Pinned) -> Path:
+    """A folder in the user's cache that holds just these files, each checked afresh."""
     from filelock import FileLock
 
-    folder = cache_folder() / f"pyodide-{PYODIDE}-{digest(*SHA256.values())[:8]}"
+    folder = cache_folder() / f"{pinned.name}-{digest(*pinned.sha256.values())[:8]}"
     with FileLock(f"{folder}.lock"):
-        if not all(_is_pinned(folder / name) for name in SHA256):
-            _fetch(folder)
+        if _not_as_pinned(pinned, folder):
+            _fetch(pinned, folder)
     return folder
 
 
-def _is_pinned(path: Path) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == SHA256[path.name]
+def _not_as_pinned(pinned: Pinned, folder: Path) -> list[str]:
+    def sha256(path: Path) -> str:
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+
+    return [name for name, wanted in pinned.sha256.items() if sha256(folder / name) != wanted]
 
 
-def _fetch(folder: Path) -> None:
+def _fetch(pinned: Pinned, folder: Path) -> None:
     deno = deno_program()
-    print(f"Fetching Pyodide {PYODIDE} and its NumPy (12 MB), this once.", file=sys.stderr)
+    print(f"Fetching {pinned.what}, this once.", file=sys.stderr)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         options = ["--quiet", "--no-config", "--no-lock", "--node-modules-dir=auto"]
-        _run_client("Pyodide", [deno, "cache", *options, f"npm:pyodide@{PYODIDE}"], scratch)
-        package = scratch / "node_modules" / "pyodide"
-        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", f"--dest={package}"]
+        packages = [f"npm:{package}" for package in pinned.npm]
+        _run_client(pinned.what, [deno, "cache", *options, *packages], scratch)
+        top = scratch / "node_modules" / pinned.within
+        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", f"--dest={top}"]
         wheel = ["--only-binary=:all:", f"--platform={PLATFORM}", f"--python-version={PYTHON}"]
-        _run_client("Pyodide's NumPy", [*pip, *wheel, f"numpy=={NUMPY}"], scratch)
-        if wrong := [name for name in SHA256 if not _is_pinned(package / name)]:
+        _run_client(pinned.what, [*pip, *wheel, *pinned.wheels], scratch)
+        if wrong := _not_as_pinned(pinned, top):
             raise GraderError(
                 f"The {wrong[0]} that was fetched does not have the pinned hash, so it is not "
                 "used. Check which mirrors your pip and npm settings name."
             )
-        for name in SHA256:
-            write_atomically(folder / name, (package / name).read_bytes())
+        for name in pinned.sha256:
+            write_atomically(folder / name, (top / name).read_bytes())
 
 
 def _run_client(what: str, command: Sequence[str], scratch: Path) -> None:
