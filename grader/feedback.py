@@ -7,7 +7,7 @@ ExerciseStatus = Literal[
     "passed", "failed", "not_started", "error", "timeout", "out_of_memory", "forbidden"
 ]
 CheckStatus = Literal["passed", "failed", "skipped"]
-FrontEnd = Literal["terminal", "notebook"]
+FrontEnd = Literal["terminal", "notebook", "site"]
 STILL_TO_COME = "The long run of {2:,} steps is still to come."
 FOLLOWS = (
     '"follows" means that the step is worked correctly from an earlier one that is wrong. '
@@ -18,6 +18,8 @@ HOW_TO = {
     ("explain", "notebook"): 'For a small failing case, run: explain("{0}", "{1}")',
     ("train", "terminal"): STILL_TO_COME + " Try it with: grader train {0}",
     ("train", "notebook"): STILL_TO_COME + ' Try it with: train("{0}")',
+    ("explain", "site"): "To follow your values on a small case, choose Step through.",
+    ("train", "site"): STILL_TO_COME + " Try it under Training.",
 }
 
 

@@ -4,7 +4,7 @@ import contextlib
 import json
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,22 @@ HOW_TO_RUN = {
 }
 
 
-def explanation(workspace: Workspace, graded: Graded, exercise: str, front_end: FrontEnd) -> str:
+class Example(NamedTuple):
+    """The smallest case that an answer fails."""
+
+    evidence: Evidence
+    trial: Trial
+    returned: dict[str, Array]
+    remarks: list[str]  # which case it is, and where to start
+
+    @property
+    def written(self) -> dict[str, Any]:
+        """The inputs that are short enough to read."""
+        case = self.trial.case
+        return {n: case.inputs[n] for n in case.arguments if _is_readable(case.inputs[n])}
+
+
+def smallest_example(workspace: Workspace, graded: Graded, exercise: str) -> Example:
     exercise = evidence_for(graded, exercise).exercise.name
     evidence = _to_explain(graded, exercise)
     name, function = evidence.suite.name, evidence.exercise.name
@@ -43,7 +58,13 @@ def explanation(workspace: Workspace, graded: Graded, exercise: str, front_end: 
         remarks.append(f"{exercise} calls it, so start here.")
     elif upstream := graded.judgement.exercises[graded.evidence.index(evidence)].caused_by:
         remarks.append(f"It relies on {upstream}, which does not pass either. Start there.")
-    written = {n: case.inputs[n] for n in case.arguments if _is_readable(case.inputs[n])}
+    return Example(evidence, trial, returned, remarks)
+
+
+def explanation(workspace: Workspace, graded: Graded, exercise: str, front_end: FrontEnd) -> str:
+    evidence, trial, returned, remarks = example = smallest_example(workspace, graded, exercise)
+    name, function = evidence.suite.name, evidence.exercise.name
+    case, written = trial.case, example.written
     if left_out := [n for n in case.arguments if n not in written]:
         remarks.append(f"Too long to write out, and supplied by replay: {', '.join(left_out)}.")
     remarks.append(f"To see your values line by line, {HOW_TO_RUN[front_end]}")

@@ -3,7 +3,7 @@
 import contextlib
 import importlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -18,13 +18,13 @@ from grader.grading.grade import Graded
 from grader.grading.running import Session
 from grader.kinds.training import batches, run_inputs
 from grader.student.console import make_console, progress_bar
-from grader.student.terminal import show_exercise
 from grader.suite.corpus import Corpus, mean_loss
 from grader.text import plain_text
 from grader.worker.launching import Launcher
 from grader.worker.messages import Reply, encode_request
 
 Params = dict[str, np.ndarray]
+Pieces = Iterator[tuple[int, Params]]  # the steps done so far, and the parameters after them
 PIECES = 50  # the run stops this often, to move the progress bar and the curve
 CURVE_ROWS = 2048
 
@@ -51,6 +51,9 @@ class Run:
         return getattr(self.evidence.suite.support, self.details[role])
 
     def by_hand(self, launcher: Launcher, advance: Callable[[int], None]) -> Outcome:
+        return self._outcome(self.pieces_by_hand(launcher), advance)
+
+    def pieces_by_hand(self, launcher: Launcher) -> Pieces:
         exercise, short = self.evidence.exercise, self.evidence.exercise.cases[0]
         # The allowance grows with the steps, and with the network for a bigger alphabet.
         size, usual = (sum(map(np.size, x["params"].values())) for x in (self.inputs, short.inputs))
@@ -67,7 +70,7 @@ class Run:
             return {name: snapshots[0] for name, snapshots in reply.value.items()}
 
         with contextlib.closing(Session(launcher, [self.evidence])) as session:
-            return self._in_pieces(piece, advance)
+            yield from self._in_pieces(piece)
 
     def with_autograd(self, advance: Callable[[int], None]) -> Outcome:
         import torch
@@ -85,21 +88,25 @@ class Run:
                     leaf.grad = None
             return {name: leaf.detach().numpy() for name, leaf in leaves.items()}
 
-        return self._in_pieces(piece, advance)
+        return self._outcome(self._in_pieces(piece), advance)
 
-    def _in_pieces(
-        self, piece: Callable[[Params, int, int], Params], advance: Callable[[int], None]
-    ) -> Outcome:
-        params, started = self.inputs["params"], time.monotonic()
+    def _in_pieces(self, piece: Callable[[Params, int, int], Params]) -> Pieces:
+        params = self.inputs["params"]
         stops = sorted({self.steps * part // PIECES for part in range(PIECES + 1)})
+        for start, stop in pairwise(stops):
+            params = piece(params, start, stop)
+            yield stop, params
+
+    def _outcome(self, pieces: Pieces, advance: Callable[[int], None]) -> Outcome:
+        started, done = time.monotonic(), 0
         # While a worker trains, this process has time to evaluate and to load Matplotlib.
         with ThreadPoolExecutor(1) as meanwhile:
             meanwhile.submit(importlib.import_module, "grader.worker.drawing")
             points = []
-            for start, stop in pairwise(stops):
-                params = piece(params, start, stop)
+            for stop, params in pieces:
                 points.append((stop, meanwhile.submit(self.losses, params, CURVE_ROWS)))
-                advance(stop - start)
+                advance(stop - done)
+                done = stop
         curve = [(stop, *losses.result()) for stop, losses in points]
         train, validation = self.losses(params, self.details["rows"])
         return Outcome(params, time.monotonic() - started, curve, train, validation)
@@ -128,6 +135,8 @@ def train_and_report(
     autograd: bool,
 ) -> bytes | None:
     """Train, print the outcome and return the loss plot; or say why not, and return None."""
+    from grader.student.terminal import show_exercise  # a browser has no terminal
+
     console = make_console()
     results = {result.name: result for result in graded.judgement.exercises}
     evidence = next(e for e in graded.evidence if e.exercise.is_run)

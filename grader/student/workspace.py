@@ -11,6 +11,7 @@ from grader.limits import Limits
 from grader.shares import with_shares
 from grader.submission.candidates import SubmittedFile
 from grader.suite.shelf import open_shelf
+from grader.worker.launching import Launcher
 from grader.worker.portable import PortableLauncher
 
 if TYPE_CHECKING:  # NumPy loads later, while the first worker is starting
@@ -40,7 +41,7 @@ class Workspace:
         for launcher in self._launchers.values():
             launcher.close()
 
-    def launcher(self, name: str) -> PortableLauncher:
+    def launcher(self, name: str) -> Launcher:
         """With the assignment's own limits and libraries, as when it is marked."""
         limits = self.shelf.limits(name)
         return self._launchers.setdefault(limits, PortableLauncher(limits))

@@ -109,7 +109,7 @@ def repository_files(
     return files
 
 
-def _walkthrough_file(course: Course, name: str) -> bytes:
+def walkthrough_file(course: Course, name: str) -> bytes:
     if not (page := course.walkthrough(name)):
         raise GraderError(f"{course.folder(name) / 'walkthrough.md'} is missing.")
     exercises = [exercise.name for exercise in CourseShelf(course).public(name).exercises]
@@ -121,10 +121,7 @@ def _walkthrough_file(course: Course, name: str) -> bytes:
     return json.dumps(sections, indent=1).encode()
 
 
-def release(
-    course: Course, names: Sequence[str], folder: Path, url: str, walkthroughs: Sequence[str] = ()
-) -> tuple[list[str], list[str]]:
-    """Write or update the repository. Returns its assignments, and the edited files left alone."""
+def refuse_private_folder(folder: Path) -> None:
     is_release = (folder / RELEASED).is_dir()
     private = [
         *folder.glob("solutions"),
@@ -135,6 +132,13 @@ def release(
         raise GraderError(
             f"{folder} holds the instructor's files. Release into a folder of its own."
         )
+
+
+def release(
+    course: Course, names: Sequence[str], folder: Path, url: str, walkthroughs: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    """Write or update the repository. Returns its assignments, and the edited files left alone."""
+    refuse_private_folder(folder)
     earlier = EarlierRelease(folder)
     names = list(dict.fromkeys([*names, *(n for n in earlier.names if n in course.all_names)]))
     if unreleased := [name for name in walkthroughs if name not in names]:
@@ -142,7 +146,7 @@ def release(
     files = repository_files(course, names, url, earlier)
     for name in sorted(names):
         if name in walkthroughs or (earlier.has_walkthrough(name) and course.walkthrough(name)):
-            files[f"{RELEASED}/{name}{WALKTHROUGH}"] = _walkthrough_file(course, name)
+            files[f"{RELEASED}/{name}{WALKTHROUGH}"] = walkthrough_file(course, name)
     refuse_leaks(course, names, files)
 
     files[WRITTEN] = json.dumps(fingerprints(files), indent=1).encode()
