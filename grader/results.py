@@ -11,9 +11,12 @@ FORMAT = 1
 JSON_FIELDS = """student assignment status score max_score exercise_points exercises message notes
 file code raw_score penalty lateness override name submitted_at marked_late commit committed_at
 warning doubt points due override_only review fingerprint group attempt held slip_days
+hand_marks unmarked
 """.split()  # noqa: SIM905
 
-SubmissionStatus = Literal["graded", "held", "missing", "unreadable", "ambiguous", "grader_error"]
+SubmissionStatus = Literal[
+    "graded", "held", "unmarked", "missing", "unreadable", "ambiguous", "grader_error"
+]
 
 
 @dataclass(frozen=True)
@@ -73,10 +76,21 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Policy:
-    """What course.toml makes of a judgement and its origin."""
+class HandMark:
+    """What the markers give for one item."""
 
-    status: SubmissionStatus  # the judgement's, or `held`
+    item: str
+    kind: str  # "written", "exercise" or "adjust"
+    points: float | None  # None until it is marked, or if there is only a comment
+    max_points: float
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What course.toml and the hand marks make of a judgement and its origin."""
+
+    status: SubmissionStatus  # the judgement's, or `held` or `unmarked`
     score: float | None  # after the late penalty, or the manual override
     max_score: float
     exercise_points: float  # what the exercises add up to, before course.toml scales the total
@@ -89,6 +103,17 @@ class Policy:
     due: str | None = None
     review: list[str] = field(default_factory=list)  # why the instructor should look
     held: str = ""  # why an attempt that could change the mark does not count yet
+    hand_marks: list[HandMark] = field(default_factory=list)
+    unmarked: str = ""  # why the mark waits for a marker; `raw_score` is what it has so far
+
+    @property
+    def written_points(self) -> float:
+        return sum(mark.max_points for mark in self.hand_marks if mark.kind == "written")
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether a person gave any of the points."""
+        return bool(self.override) or any(mark.points is not None for mark in self.hand_marks)
 
 
 @dataclass(frozen=True)
@@ -121,9 +146,16 @@ class Result:
         worth = {exercise.name: exercise.max_score for exercise in exercises}
         judgement = part(
             Judgement,
-            status="graded" if flat["status"] == "held" else flat["status"],
+            status=_status_of_judgement(flat),
             worth=worth or {"": flat["exercise_points"]},
             exercises=exercises,
             code=[tuple(cell) for cell in flat["code"]],
         )
-        return cls(flat["student"], flat["assignment"], judgement, part(Origin), part(Policy))
+        policy = part(Policy, hand_marks=[HandMark(**mark) for mark in flat.get("hand_marks", ())])
+        return cls(flat["student"], flat["assignment"], judgement, part(Origin), policy)
+
+
+def _status_of_judgement(flat: dict[str, Any]) -> str:
+    if flat["status"] in ("held", "unmarked"):
+        return "graded" if flat["file"] or flat["exercises"] else "missing"
+    return flat["status"]

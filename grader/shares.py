@@ -12,6 +12,7 @@ Shares = Mapping[str, float]  # course.toml's, by diagnosis or by one of the nex
 DEFAULT, FOLLOW_THROUGH = "default", "follow_through"
 ONE_SLIP = 0.5
 CREDIT = "credit"  # the name of the check that holds it
+BY_HAND = "by hand"  # the name of the check that holds a hand mark's change
 
 
 def with_shares(judgement: Judgement, shares: Shares) -> Judgement:
@@ -79,6 +80,8 @@ def _share(miss: NearMiss, ids: Sequence[str], shares: Shares) -> float:
 def account(exercise: ExerciseResult) -> list[str]:
     """Sentences that say where each point of a failing exercise went."""
     if exercise.status in ("passed", "not_started") or not exercise.max_score:
+        return []
+    if any(check.name == BY_HAND for check in exercise.checks):
         return []
     # The largest part of each sum takes up the rounding, so the figures add up as they are shown.
     checks = _own_checks(exercise)

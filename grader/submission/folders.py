@@ -65,6 +65,7 @@ class Collector:
     def __init__(self) -> None:
         self.files: list[SubmittedFile] = []
         self.others: list[str] = []  # the names of files that are not code
+        self.other_entries: list[Entry] = []  # the same files, unread
         self.unopened: list[str] = []  # those of them that are archives, each with the cause
         self.seen = self.bytes = 0
         self._data: list[Entry] = []
@@ -146,6 +147,7 @@ class Collector:
             self._leave_unopened(entry.path, "only zip and tar archives are opened")
             return
         self.others.append(entry.path)
+        self.other_entries.append(entry)
         # Zips made on Windows give no kind of file.
         if is_data(entry.path, entry.size) and stat.S_IFMT(entry.mode) in (0, stat.S_IFREG):
             self._data.append(entry)

@@ -11,6 +11,7 @@ from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.instructor.canvas.client import Connection, Refused
 from grader.instructor.course.settings import parse_moment
+from grader.instructor.intake.documents import SUFFIXES
 from grader.instructor.intake.layouts import canvas_pull
 from grader.instructor.intake.layouts.canvas_pull import FILES, LIST, Attachment, Attempt
 from grader.student.console import progress_bar
@@ -105,7 +106,8 @@ def _own_deadlines(assignment: Any, submissions: list[Any]) -> list[str]:
 
 def _is_useful(file: Attachment) -> bool:
     is_code = is_wanted(file.name) and file.size <= limits.FILE_BYTES
-    return is_code or is_data(file.name, file.size)
+    is_document = file.name.lower().endswith(SUFFIXES) and file.size <= limits.DOCUMENT_BYTES
+    return is_code or is_document or is_data(file.name, file.size)
 
 
 def _path(out: Path, file: Attachment) -> Path:

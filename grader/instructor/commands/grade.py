@@ -26,7 +26,7 @@ from grader.instructor.reports.class_report import class_page, csv_text, grades_
 from grader.instructor.running.tasks import Runner, RunSetup, Task
 from grader.results import Judgement
 from grader.student.console import commands_stopped, progress_bar, say
-from grader.text import known_name, plural
+from grader.text import known_name, plural, squashed
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,9 @@ def refuse_unknown_names(course: Course, names: list[str]) -> None:
     """A misspelt exercise would go on counting, and a misspelt diagnosis keep its share."""
     for name in names:
         listed = course.settings.assignment(name)
+        for part in listed.written:
+            if squashed(part.name) in map(squashed, course.functions(name)):
+                raise GraderError(f"{part.name} is an exercise of {name}. Rename the written part.")
         if not (listed.credit or listed.drop):
             continue
         from grader.instructor.building.shelf import CourseShelf

@@ -58,6 +58,8 @@ def run(arguments: Namespace) -> int:
     out = arguments.out or Path(f"{name}-autograder.zip")
     write_zip(out, files, 0o600, SCRIPTS)
     print(f"Wrote {out}. It holds the hidden checks, so upload it only to Gradescope.")
+    if listed.written:
+        print("It leaves out the written parts. Mark those on Gradescope, or grade its export.")
     if settings.late.slip_days:
         print("Its scores spend no slip days. For those, run `grader grade` on its export.")
     return 0

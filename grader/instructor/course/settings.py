@@ -5,9 +5,11 @@ from datetime import date, datetime, time, tzinfo
 from typing import Any, Literal
 
 from grader.limits import Limits
+from grader.text import squashed
 
 AttemptRule = Literal["best", "latest"]
 Key = tuple[str, str]  # a student and an assignment
+ADJUST = "adjust"  # the item of a hand mark that is added to the score
 END_OF_DAY = time(23, 59, 59)
 YEARS = range(1970, 9001)  # with room for any extension before Python's dates end
 
@@ -27,6 +29,15 @@ class LatePolicy:
 
 
 @dataclass(frozen=True)
+class WrittenPart:
+    """It is marked by hand, and adds to the assignment's maximum."""
+
+    name: str
+    points: float
+    markers: tuple[str, ...] = ()  # among whom `grader review` shares the students out
+
+
+@dataclass(frozen=True)
 class AssignmentSettings:
     points: float | None = None
     due: datetime | None = None
@@ -38,6 +49,19 @@ class AssignmentSettings:
     attempt: AttemptRule | None = None
     late: LatePolicy | None = None
     limits: Limits | None = None
+    written: tuple[WrittenPart, ...] = ()
+
+    @property
+    def written_points(self) -> float:
+        return sum(part.points for part in self.written)
+
+    def counting(self, worth: dict[str, float]) -> dict[str, float]:
+        """What each exercise that is not dropped is worth."""
+        dropped = set(map(squashed, self.drop))
+        return {name: each for name, each in worth.items() if squashed(name) not in dropped}
+
+    def maximum(self, exercise_points: float) -> float:
+        return (exercise_points if self.points is None else self.points) + self.written_points
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ import tomli
 from grader.errors import GraderError
 from grader.files import decode
 from grader.instructor.course.settings import (
+    ADJUST,
     AssignmentSettings,
     AttemptRule,
     Extension,
@@ -26,6 +27,7 @@ from grader.instructor.course.settings import (
     Submitted,
     TermTotal,
     Withdrawn,
+    WrittenPart,
     parse_moment,
 )
 from grader.limits import MB, Limits
@@ -101,11 +103,21 @@ class _Reader:
             if "limits" in values:
                 section = f"[assignments.{name}.limits]"
                 values["limits"] = self._limits(values["limits"], limits, section)
+            if "written" in values:
+                values["written"] = self._written(values["written"], f"assignments.{name}.written")
             assignments[name] = self._section(AssignmentSettings, values, where)
         unweighted = [name for name, own in assignments.items() if own.weight is None]
         if unweighted and any(own.weight for own in assignments.values()):
             raise ValueError(f"[assignments.{unweighted[0]}] needs a weight, since others have one")
         return assignments
+
+    def _written(self, tables: Any, name: str) -> list[WrittenPart]:
+        parts = self._sections(WrittenPart, {name: tables}, name)
+        spellings = [squashed(part.name) for part in parts]
+        for part, spelling in zip(parts, spellings, strict=True):
+            if spelling in ("", ADJUST) or spellings.count(spelling) > 1:
+                raise ValueError(f"[[{name}]] needs a name of its own in place of {part.name!r}")
+        return parts
 
     def _late(self, table: Any, usual: LatePolicy, where: str) -> LatePolicy:
         own, inherited = _table(table, LatePolicy.__annotations__, where), asdict(usual)
@@ -157,9 +169,9 @@ class _Reader:
             return _nearest(str(value), self.names, "assignment", f" for {where}")
         if key in ("due", "at"):
             return parse_moment(value, self.zone, where)
-        if key in ("conventions", "drop", "libraries"):
+        if key in ("conventions", "drop", "libraries", "markers"):
             return [str(name) for name in _as_list(value)]
-        if key in ("student", "comment", "attempt") and isinstance(value, str | int):
+        if key in ("student", "comment", "attempt", "name") and isinstance(value, str | int):
             if not str(value).strip():
                 raise ValueError(f"{where} should be {WANTED['str']}")
             return str(value).strip()

@@ -5,13 +5,15 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from grader.errors import GraderError
+from grader.instructor.course.settings import Settings
 from grader.instructor.intake.arrivals import moment_of
 from grader.instructor.marks.class_tables import is_ahead
 from grader.instructor.marks.composing import compose
 from grader.instructor.marks.policy import standings
+from grader.instructor.marks.reviews import Reviews
 from grader.instructor.marks.store import Store, by_person, parsed, row_of
 from grader.instructor.reports.class_report import Marks, Row
-from grader.text import known_name, number
+from grader.text import known_name, number, plural
 
 
 def results_to_export(store: Store, chosen: list[str] | None) -> tuple[Marks, list[str]]:
@@ -26,9 +28,14 @@ def results_to_export(store: Store, chosen: list[str] | None) -> tuple[Marks, li
         if not (result := parsed(path.read_bytes())):
             raise GraderError(f"{path} is damaged. Repair it: grader grade --out {store.folder}")
         results[path.stem].append(row_of(result))
-    _refuse_outdated(store, results)
-
-    remarks = [_about_held(r) for marks in results.values() for r in marks if r.policy.held]
+    remarks = _refuse_outdated(store, results)
+    for name, rows in results.items():
+        if unmarked := sum(bool(row.policy.unmarked) for row in rows):
+            remarks.append(
+                f"{name}: hand marks are still needed for {plural(unmarked, 'result')}, whose "
+                f"cells are left alone. See: grader review {store.folder}"
+            )
+    remarks += [_about_held(r) for marks in results.values() for r in marks if r.policy.held]
     for name in [name for name in results if not chosen and len(results) > 1]:
         rows = results[name]
         begun, due = [row for row in rows if not row.is_blank], moment_of(rows[0].policy.due)
@@ -56,24 +63,40 @@ def page_of(store: Store, mark: Row) -> bytes:
     return path.read_bytes()
 
 
-def _refuse_outdated(store: Store, results: Marks) -> None:
-    """The gradebook must agree with course.toml, and with the students' feedback pages."""
-    if not (settings := store.settings()):
-        return
-    facts, on_record = store.facts(), store.assignments_by_folder()
+def _refuse_outdated(store: Store, results: Marks) -> list[str]:
+    """The gradebook must agree with course.toml, the hand marks and the feedback pages.
+
+    Returns what is wrong with the hand marks.
+    """
+    facts, on_record, settings = store.facts(), store.assignments_by_folder(), store.settings()
+    reviews = Reviews.read(store.folder, [(f, name) for f in on_record for name in on_record[f]])
     stored = {(r.student, r.assignment): r for marks in results.values() for r in marks}
-    unmet = {key for key in settings.overrides if key[1] in results and key not in stored}
+    has_hand_marks = reviews.by_place or any(row.policy.hand_marks for row in stored.values())
+    if not settings and not has_hand_marks:
+        return reviews.strays
+    # Without the course.toml that the marks followed, only the hand marks can be compared.
+    knows_settings = bool(settings) or not facts.has_settings
+    settings, to_mend = settings or Settings(unlisted=facts.listed), list(reviews.strays)
+    path = Path(store.course_home() or "", "course.toml")
+    unmet = {key: path for key in settings.overrides if key[1] in results and key not in stored}
     for folders in by_person(on_record, facts):
         places = [(folder, name) for folder in folders for name in on_record[folder]]
         opened = filter(None, map(store.open, places))
-        for standing in standings([each.ledger for each in opened], settings):
-            if result := stored.get(standing.ledger.key):
-                now, then = compose(standing, settings).policy, result.policy
-                if (now.score, now.max_score) != (then.score, then.max_score):
-                    unmet.add(standing.ledger.key)
+        for standing in standings([each.ledger for each in opened], settings, reviews.of):
+            if not (result := stored.get(key := standing.ledger.key)):
+                continue
+            now, then = compose(standing, settings).policy, result.policy
+            to_mend += [f"{key[1]}: {key[0]}: {line}" for line in standing.hand.to_mend]
+            if knows_settings and now.max_score != then.max_score:
+                unmet[key] = path
+            elif now.hand_marks != then.hand_marks:
+                unmet[key] = store.folder / "reviews"
+            elif knows_settings and now.score != then.score:
+                review = standing.hand.review
+                unmet[key] = store.folder / "reviews" if review.decisions else path
     if unmet:
-        path = Path(store.course_home() or "", "course.toml")
         raise GraderError(
-            f"{path} has changed the mark of {' '.join(min(unmet))} since grading. "
+            f"{unmet[min(unmet)]} has changed the mark of {' '.join(min(unmet))} since grading. "
             f"First run: grader grade --out {store.folder}"
         )
+    return to_mend

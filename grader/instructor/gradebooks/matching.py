@@ -201,4 +201,6 @@ def _counted(own: list[Row], shared: list[Row]) -> list[Row]:
     for claims in (own, shared):
         if marks := [mark for mark in claims if mark.policy.score is not None]:
             return [mark for mark in marks if mark.policy.override] or marks
+        if unmarked := [mark for mark in claims if mark.policy.unmarked]:
+            return unmarked
     return []

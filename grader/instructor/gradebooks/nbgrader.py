@@ -36,13 +36,15 @@ def fill_nbgrader(database: Path, results: Iterable[Row]) -> Filled:
             book.update_or_create_submission(name, student, **times)
 
             # nbgrader's cells carry the exercises' own points, whatever course.toml scales them to.
-            scale = policy.exercise_points / (policy.max_score or 1)
-            by_hand = round(scale * policy.score - sum(result.scores.values()), 2)
+            scale = policy.exercise_points / (policy.max_score - policy.written_points or 1)
+            # No cell holds an override, a written part or an adjustment, so they are extra credit.
+            before_penalty = policy.score + (0.0 if policy.override else policy.penalty)
+            by_hand = round(scale * before_penalty - sum(result.scores.values()), 2)
             for position, cell in enumerate(cells):
                 grade = book.find_grade(cell, name, name, student)
                 grade.auto_score, grade.needs_manual_grade = result.scores.get(cell, 0.0), False
                 if position == 0:
-                    grade.extra_credit = by_hand if policy.override else None
+                    grade.extra_credit = by_hand if policy.is_by_hand else None
             penalty = 0.0 if policy.override else round(scale * policy.penalty, 2)
             book.find_submission_notebook(name, name, student).late_submission_penalty = penalty
             book.db.commit()

@@ -15,7 +15,8 @@ from grader.instructor.gradebooks.points import NoPoints, Scale
 from grader.instructor.gradebooks.titles import titles_for
 from grader.instructor.intake.tables import Table
 from grader.instructor.reports.class_report import Row, inert
-from grader.text import squashed
+from grader.results import HandMark
+from grader.text import number, squashed
 
 EXCUSED = {"ex", "excused", "exempt", "n/a"}
 NOT_POINTS = re.compile(r"[A-F][+-]?|(in)?complete|pass|fail|[\d.,]+ ?%", re.IGNORECASE)
@@ -118,9 +119,17 @@ def _same_number(one: str, other: str) -> bool:
     return False
 
 
+def _about_hand_mark(mark: HandMark) -> str:
+    if mark.points is None:
+        return mark.comment and f"{mark.item}: {' '.join(mark.comment.split())}"
+    points = number(mark.points) + (f" of {number(mark.max_points)}" if mark.max_points else "")
+    return " ".join([f"{mark.item}: {points}.", *mark.comment.split()])
+
+
 def commented(cell: str, mark: Row) -> str:
     """Our comment is replaced and the instructor's own is kept. Both are shown as HTML."""
-    parts = [mark.policy.override, mark.policy.lateness, *mark.diagnoses.values()]
+    by_hand = map(_about_hand_mark, mark.policy.hand_marks)
+    parts = [mark.policy.override, mark.policy.lateness, *by_hand, *mark.diagnoses.values()]
     remarks = " ".join(filter(None, parts))
     ours = html.escape(remarks, quote=False).replace("]", "&#93;")
     return f"{OUR_COMMENT.sub('', cell).strip()} {ours and f'[Autograder: {ours}]'}".strip()

@@ -11,8 +11,9 @@ from grader.errors import Unreadable
 from grader.files import digest
 from grader.instructor.course.catalog import Course
 from grader.instructor.course.settings import YEARS
+from grader.instructor.intake.documents import documents_in, named_after
 from grader.instructor.intake.download import HandIn, Piece
-from grader.instructor.marks.attempts import Absence, Attempt, attempt_id
+from grader.instructor.marks.attempts import Absence, Attempt, KeptDocument, attempt_id
 from grader.submission.candidates import (
     SubmittedFile,
     answer_files,
@@ -20,6 +21,7 @@ from grader.submission.candidates import (
     is_named,
     relevant_files,
 )
+from grader.submission.folders import Collector
 
 EARLIEST = datetime.min.replace(tzinfo=timezone.utc)
 
@@ -32,6 +34,8 @@ class Arrival:
     group: str = ""
     attempts: dict[str, list[Attempt]] = field(default_factory=dict)  # by assignment
     absence: Absence = Absence()  # for the other assignments
+    # By assignment, or under None if nothing tells which one they are for.
+    documents: dict[str | None, list[KeptDocument]] = field(default_factory=dict)
 
 
 @dataclass
@@ -83,11 +87,25 @@ class Intake:
                 for attempt in self._attempts(name, hand_in, uploads, everything):
                     arrival.attempts.setdefault(name, []).append(attempt)
                     found = True
+        self._keep_documents(hand_in, collector, arrival)
         if hand_in.failure:
             arrival.absence = Absence(failure=hand_in.failure)
         elif not found and arrival.absence == Absence():
             strays = [*(file.name for file in files), *collector.others]
             arrival.absence = Absence(strays=tuple(strays[:5]))
+
+    def _keep_documents(self, hand_in: HandIn, collector: Collector, arrival: Arrival) -> None:
+        answers = {name for own in arrival.attempts.values() for one in own for name in one.files}
+        for path, data in documents_in(collector, answers):
+            if (named := named_after(path, self.all_names)) and named not in self.names:
+                continue
+            piece = _piece_of(hand_in, path)
+            owners: list[str | None] = [named] if named else [*arrival.attempts]
+            kept = "" if data is None else self.keep_file(data)
+            time, is_shared = moment_of(piece.submitted_at), len(owners) > 1
+            document = KeptDocument(path, kept, time, piece.marked_late, is_shared)
+            for owner in owners or [None]:
+                arrival.documents.setdefault(owner, []).append(document)
 
     def _attempts(
         self, name: str, hand_in: HandIn, uploads: list[Upload], everything: str

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader import limits
@@ -17,6 +17,8 @@ class Table:
     header: list[str]
     rows: list[list[str]]  # each as long as the header
     delimiter: str
+    spans: list[range] = field(default_factory=list)  # each row's lines in the file, from 0
+    header_span: range | None = None
 
     def column(self, *names: str) -> int | None:
         """The position of the first of these headings that the table has."""
@@ -32,8 +34,13 @@ class Table:
         return [["" if n is None else row[n].strip() for n in columns] for row in self.rows]
 
 
-def read_table(path: Path, is_header: Callable[[Table], bool], expected: str) -> Table:
-    """The separator is the one under which a header appears. Rows above that are a title."""
+def read_table(
+    path: Path, is_header: Callable[[Table], bool], expected: str, ragged: bool = False
+) -> Table:
+    """The separator is the one under which a header appears. Rows above that are a title.
+
+    With `ragged`, a row may have more cells than the header.
+    """
     if not path.is_file():
         raise GraderError(f"{path} is not a file.")
     if path.stat().st_size > limits.TABLE_BYTES:
@@ -45,20 +52,33 @@ def read_table(path: Path, is_header: Callable[[Table], bool], expected: str) ->
     csv.field_size_limit(limits.TABLE_BYTES)  # a cell of Moodle's can hold a whole essay
     for delimiter in ",;\t|":
         try:
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter)
-            rows = [row for row in reader if any(cell.strip() for cell in row)]
+            rows, spans = _rows(text, delimiter)
         except csv.Error as error:
             raise GraderError(f"{path} is not a CSV file: {error}") from None
         for position, header in enumerate(rows[:20]):
             table = Table(header, rows[position + 1 :], delimiter)
             if is_header(table):
-                body = [_fitted(path, row, len(header)) for row in table.rows if row != header]
-                return Table(header, body, delimiter)
+                kept = [n for n in range(position + 1, len(rows)) if rows[n] != header]
+                body = [_fitted(path, rows[n], len(header), ragged) for n in kept]
+                return Table(header, body, delimiter, [spans[n] for n in kept], spans[position])
     raise GraderError(f"{path} has no header row with {expected}.")
 
 
-def _fitted(path: Path, row: list[str], width: int) -> list[str]:
-    if any(cell.strip() for cell in row[width:]):
+def _rows(text: str, delimiter: str) -> tuple[list[list[str]], list[range]]:
+    """Those that are not empty, and the lines that each takes."""
+    reader, rows, spans, start = csv.reader(io.StringIO(text), delimiter=delimiter), [], [], 0
+    for row in reader:
+        if "".join(row).strip():
+            rows.append(row)
+            spans.append(range(start, reader.line_num))
+        start = reader.line_num
+    return rows, spans
+
+
+def _fitted(path: Path, row: list[str], width: int, ragged: bool) -> list[str]:
+    if "".join(row[width:]).strip():
+        if ragged:
+            return row
         raise GraderError(
             f"{path}: the row that starts with {row[0]!r} has more cells than the header."
         )

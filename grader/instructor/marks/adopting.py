@@ -10,28 +10,34 @@ from dataclasses import replace
 from datetime import datetime, timezone
 
 from grader.errors import Unreadable
+from grader.feedback import ExerciseResult
 from grader.files import digest
-from grader.instructor.course.settings import AssignmentSettings
+from grader.instructor.course.settings import AssignmentSettings, WrittenPart
 from grader.instructor.intake.arrivals import moment_of
 from grader.instructor.marks.attempts import NO_WORK, Absence, Attempt, Judged, Ledger, attempt_id
 from grader.instructor.marks.record import CourseFacts
 from grader.results import Judgement, Result
+from grader.shares import BY_HAND
 
 
 def adopt(data: bytes, written: float, facts: CourseFacts) -> Ledger:
     """`data` is a result's JSON. What it says about the course goes into `facts`."""
     result, fields = Result.from_json(data), json.loads(data)
     judgement, origin, policy = result.judgement, result.origin, result.policy
+    judgement = replace(judgement, exercises=list(map(_as_checked, judgement.exercises)))
     name, seen_after = result.assignment, moment_of(fields.get("seen_after"))
-    if policy.points is not None or policy.due:
-        facts.listed.setdefault(name, AssignmentSettings(policy.points, moment_of(policy.due)))
+    parts = (mark for mark in policy.hand_marks if mark.kind == "written")
+    written_parts = tuple(WrittenPart(mark.item, mark.max_points) for mark in parts)
+    if policy.points is not None or policy.due or written_parts:
+        listed = AssignmentSettings(policy.points, moment_of(policy.due), written=written_parts)
+        facts.listed.setdefault(name, listed)
     facts.has_settings |= name in facts.listed or bool(policy.override)
     if seen_after:  # a deadline that had passed when it was graded
         facts.graded_at[name] = max(seen_after, facts.graded_at.get(name, seen_after))
 
     in_download = not origin.override_only
     ledger = Ledger(result.student, name, origin.name, origin.group, in_download=in_download)
-    if policy.status in ("missing", "grader_error"):
+    if judgement.status in ("missing", "grader_error"):
         strays = tuple(n.removeprefix("Handed in: ").removesuffix(".") for n in judgement.notes)
         failure = judgement.message if policy.status == "grader_error" else ""
         ledger.absence = Absence(failure=failure, strays=strays)
@@ -57,6 +63,14 @@ def adopt(data: bytes, written: float, facts: CourseFacts) -> Ledger:
     ledger.attempts.append(attempt)
     ledger.judged[work] = Judged("", [judgement])
     return ledger
+
+
+def _as_checked(exercise: ExerciseResult) -> ExerciseResult:
+    """Without the check and the note that its hand mark added. That stays in the marker's file."""
+    if not exercise.checks or exercise.checks[-1].name != BY_HAND:
+        return exercise
+    score = round(exercise.score - exercise.checks[-1].score, 2)
+    return replace(exercise, score=score, checks=exercise.checks[:-1], notes=exercise.notes[:-1])
 
 
 def lost_ledger(student: str, assignment: str) -> Ledger:

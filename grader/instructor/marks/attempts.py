@@ -69,6 +69,26 @@ class Overridden:
     replaced: float | None
 
 
+@dataclass(frozen=True)
+class KeptDocument:
+    """A file that no answer needs, and that a marker may want to read."""
+
+    name: str
+    digest: str  # empty if it is past a limit, or could not be read
+    submitted_at: datetime | None = None
+    marked_late: bool = False
+    is_shared: bool = False  # it came with several assignments, and names none
+
+
+@dataclass(frozen=True)
+class HandMarked:
+    """A hand mark, and the version of the work when we first saw it."""
+
+    points: float
+    comment: str
+    version: str
+
+
 @dataclass
 class Ledger:
     """All that is on record for one student and one assignment."""
@@ -85,6 +105,8 @@ class Ledger:
     # The time in a [[submitted]], and how many attempts there were when we first saw it.
     stated: tuple[float, int] | None = None
     overridden: Overridden | None = None
+    documents: tuple[KeptDocument, ...] = ()  # in the order first seen
+    hand_marked: dict[str, HandMarked] = field(default_factory=dict)  # by item
 
     @property
     def key(self) -> tuple[str, str]:
@@ -94,6 +116,19 @@ class Ledger:
     def is_whole(self) -> bool:
         works = [attempt.work for attempt in self.attempts] or [NO_WORK]
         return all(work in self.judged and self.judged[work].judgements for work in works)
+
+    @property
+    def worth(self) -> dict[str, float]:
+        """Each exercise's points, once any work is judged."""
+        work = self.attempts[-1].work if self.attempts else NO_WORK
+        return self.judged[work].judgements[0].worth if work in self.judged else {}
+
+    def version(self, with_documents: bool = True) -> str:
+        """It changes with new work, and not when the same files come again."""
+        parts = {attempt.work for attempt in self.attempts}
+        if with_documents:
+            parts |= {document.digest for document in self.documents if not document.is_shared}
+        return digest(*sorted(parts))[:8]
 
     def must_judge(self, work: str) -> bool:
         return work not in self.judged or not self.judged[work].fingerprint

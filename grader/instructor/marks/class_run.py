@@ -12,8 +12,10 @@ from grader.instructor.marks.attempts import Ledger
 from grader.instructor.marks.class_tables import attempt_rows
 from grader.instructor.marks.composing import compose
 from grader.instructor.marks.entering import Clerk
+from grader.instructor.marks.hand import hand_of
 from grader.instructor.marks.judging import Judge, keep
 from grader.instructor.marks.policy import Standing, standings
+from grader.instructor.marks.reviews import Reviews
 from grader.instructor.marks.store import Opened, Store, by_person, folder_name, parsed, row_of
 from grader.instructor.reports.class_report import Row
 from grader.instructor.running.tasks import Runner, Task
@@ -37,6 +39,9 @@ class Outcome:
     people: dict[Key, tuple[str, ...]] = field(default_factory=dict)  # where the id does not say
     outdated: int = 0  # judged by other checks, and left so
     without_files: int = 0  # adopted, so they cannot be judged again
+    faults: list[str] = field(default_factory=list)  # rows in reviews/ that cannot be used
+    disputes: list[str] = field(default_factory=list)
+    dated: set[Key] = field(default_factory=set)  # by a decision in review
 
 
 @dataclass
@@ -67,6 +72,11 @@ class ClassRun:
                 self.overridden[folder_name(student)].append((student, name))
         self.stored = store.assignments_by_folder()
         self.people = by_person({*self.stored, *self.arrivals, *self.overridden}, clerk.facts)
+        places = {(folder, name) for folder, own in self.stored.items() for name in own}
+        places |= {(folder, name) for folder in self.arrivals for name in self.active}
+        places |= {(folder, name) for folder, own in self.overridden.items() for _, name in own}
+        self.reviews = Reviews.read(store.folder, places)
+        self.outcome.faults += self.reviews.strays
         self.waiting: dict[Task, list[tuple[Student, Ledger, str, str]]] = {}
         self.shared: dict[Shared, Task | list[Judgement]] = {}
 
@@ -88,6 +98,14 @@ class ClassRun:
         for name in stored:
             if name not in opened and self.store.remove_page((folder, name)):
                 self.outcome.afresh.append(f"{folder} {name}")
+        for ledger in (each.ledger for each in opened.values()):
+            # Before this download is entered, since no marker has seen what it brings.
+            listed, review = (
+                self.settings.assignment(ledger.assignment),
+                self.reviews.of(*ledger.key),
+            )
+            if review.marks:
+                self.clerk.note_hand_marks(ledger, hand_of(ledger, listed, review))
         student, arrival = self.arrivals.pop(folder, ("", None))
         if arrival:
             person.arrivals[student] = arrival
@@ -148,9 +166,11 @@ class ClassRun:
                 self._finish(student)
 
     def _finish(self, student: Student) -> None:
-        found = standings([opened.ledger for opened in student.opened], self.settings)
+        ledgers = [opened.ledger for opened in student.opened]
+        found = standings(ledgers, self.settings, self.reviews.of)
         for opened, standing in zip(student.opened, found, strict=True):
             self.clerk.note_override(standing)
+            self.clerk.note_hand_marks(opened.ledger, standing.hand)
             if arrival := student.arrivals.get(opened.ledger.student):
                 self.clerk.tally(standing, arrival)
             self._publish(opened, standing)
@@ -169,8 +189,12 @@ class ClassRun:
                 outcome.repaired.append(" ".join(ledger.key))
         self.store.save(opened, result, data)
         outcome.rows.append(row)
+        outcome.faults += standing.hand.faults
+        outcome.disputes += [f"{' '.join(ledger.key)}: {each}" for each in standing.hand.disputes]
         outcome.attempts += attempt_rows(standing)
         outcome.without_files += any(not attempt.files for attempt in ledger.attempts)
+        if standing.hand.times:
+            outcome.dated.add(ledger.key)
         if ledger.members:
             outcome.people[ledger.key] = ledger.members
         elif email := self.clerk.facts.emails.get(ledger.student):

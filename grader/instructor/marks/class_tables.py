@@ -12,6 +12,7 @@ from grader.instructor.reports.class_report import Row, csv_text
 
 ATTEMPT_COLUMNS = """student assignment attempt state score raw_score penalty file submitted_at
 first_seen commit""".split()  # noqa: SIM905
+CHECKED = ("graded", "unmarked")  # the statuses under which the exercises' scores stand
 
 
 def attempt_rows(standing: Standing) -> list[list[object]]:
@@ -37,7 +38,7 @@ def is_ahead(due: datetime | None, rows: Sequence[Row], now: datetime) -> bool:
     """Whether an assignment is still to come. A whole repository carries later weeks' stubs."""
     if due:
         return due > now
-    graded = sum(row.policy.status == "graded" for row in rows)
+    graded = sum(row.policy.status in CHECKED for row in rows)
     return 2 * sum(row.is_blank for row in rows) > graded
 
 
@@ -83,7 +84,11 @@ def term_csv(
                 continue
             if row is None or row.is_blank or _is_missing(row):
                 due = Deadline.of(row.student if row else student, name, settings).due
-                if not (due > now if due else name in undated_ahead):
+                if due > now if due else name in undated_ahead:
+                    continue
+                if row and row.policy.unmarked:  # untouched code may come with a derivation
+                    pending.append(name)
+                else:
                     shares.append(Share(name, weights[name], 0.0))
             elif row.policy.score is None:
                 pending.append(name)
@@ -111,8 +116,11 @@ def _merit(row: Row) -> tuple[float, bool]:
     return row.fraction, row.policy.status != "missing"
 
 
-def _scores(row: Row) -> dict[str, float]:
-    return row.scores if row.policy.status == "graded" else {}
+def _scores(row: Row) -> dict[str, float | None]:
+    """By exercise, and then by the items that only a hand mark gives."""
+    checked = row.scores if row.policy.status in CHECKED else {}
+    added = (mark for mark in row.policy.hand_marks if mark.kind != "exercise")
+    return {**checked, **{mark.item: mark.points for mark in added}}
 
 
 def best_shares(shares: list[Share], to_drop: int) -> list[Share]:

@@ -7,7 +7,13 @@ from datetime import datetime
 from grader.feedback import ExerciseResult
 from grader.instructor.course.settings import Settings
 from grader.instructor.marks.attempts import NO_WORK, Ledger
-from grader.instructor.marks.policy import Mark, Standing, counting_points
+from grader.instructor.marks.hand_results import (
+    about_hand_marks,
+    is_settled,
+    marked_by_hand,
+    why_unmarked,
+)
+from grader.instructor.marks.policy import Mark, Standing
 from grader.results import Judgement, Origin, Policy, Result
 from grader.text import number
 
@@ -18,33 +24,46 @@ def compose(standing: Standing, settings: Settings, damage: Sequence[str] = ()) 
     ledger, mark = standing.ledger, standing.counted
     listed, override = settings.assignment(ledger.assignment), settings.overrides.get(ledger.key)
     judgement = mark.judgement if mark else _no_work(standing)
-    worth = counting_points(judgement, listed)
+    hand, worth = standing.hand, listed.counting(judgement.worth)
     exercise_points = float(sum(worth.values()))
-    max_score = exercise_points if listed.points is None else listed.points
-    held = "" if override else _why_held(standing)
+    max_score = listed.maximum(exercise_points)
+    status = "held" if mark and mark.held else judgement.status
+    score, raw_score = (mark.score, mark.raw_score) if mark else (standing.hand_score,) * 2
+    held = unmarked = ""
     if override:
-        review = list(_under_override(standing, max_score, settings))
+        score, reasons = override.score, list(_under_override(standing, max_score, settings))
     else:
-        review = [held, *_reasons_for_review(standing, mark, judgement, worth)]
+        held = _why_held(standing)
+        reasons = list(_reasons_for_review(standing, mark, judgement, worth))
+        reasons += about_hand_marks(standing, max_score)
+        if score is not None and (unmarked := why_unmarked(hand)):
+            status, score = "unmarked", None
+    reasons = [reason for reason in reasons if not is_settled(reason, ledger, hand.review)]
+    review = [*damage, held, *hand.to_mend, *reasons, *_unknown_attempts(standing, settings)]
     policy = Policy(
-        "held" if mark and mark.held else judgement.status,
-        override.score if override else (mark.score if mark else None),
+        status,
+        score,
         max_score,
         exercise_points,
-        raw_score=mark.raw_score if mark else None,
+        raw_score=raw_score,
         penalty=mark.penalty if mark else 0.0,
         lateness=mark.about_lateness if mark else "",
         slip_days=mark.lateness.slip_days if mark else 0,
         override=override.comment if override else None,
         points=listed.points,
         due=_text(listed.due),
-        review=list(filter(None, [*damage, *review, *_unknown_attempts(standing, settings)])),
+        review=list(filter(None, review)),
         held=held,
+        hand_marks=list(hand.marks.values()),
+        unmarked=unmarked,
     )
     shown = replace(
         judgement,
         worth=worth,
-        exercises=[each if each.name in worth else _dropped(each) for each in judgement.exercises],
+        exercises=[
+            marked_by_hand(each, hand) if each.name in worth else _dropped(each)
+            for each in judgement.exercises
+        ],
         notes=[*judgement.notes, *_about_attempts(standing, mark, bool(held))],
     )
     return Result(*ledger.key, shown, _origin(ledger, mark), policy)
@@ -75,8 +94,7 @@ def _text(moment: datetime | None) -> str | None:
 def _no_work(standing: Standing) -> Judgement:
     ledger = standing.ledger
     if ledger.attempts:
-        worth = ledger.judged[ledger.attempts[-1].work].judgements[0].worth
-        return Judgement("missing", worth, message="Every attempt was withdrawn.")
+        return Judgement("missing", ledger.worth, message="Every attempt was withdrawn.")
     judgement = ledger.judged[NO_WORK].judgements[0]
     if strays := ledger.absence.strays:
         return replace(judgement, notes=[f"Handed in: {', '.join(strays)}."])
@@ -105,7 +123,7 @@ def _why_held(standing: Standing) -> str:
     mark = max(waiting, key=lambda mark: (mark.raw_score, mark.order))
     return (
         f"Attempt {mark.attempt.id} earns {number(mark.raw_score)} before any penalty, and is "
-        f"held until --times or [[submitted]] gives its time. {mark.late_sign}"
+        f"held until --times, [[submitted]] or a review gives its time. {mark.late_sign}"
     )
 
 
@@ -157,7 +175,10 @@ def _under_override(standing: Standing, max_score: float, settings: Settings) ->
 def mark_under_override(standing: Standing) -> float | None:
     """Held work counts at its raw score here, so that its arrival is noticed too."""
     counted = standing.counted
-    scores = [counted.score if counted else None, *(mark.raw_score for mark in standing.waiting)]
+    scores = [
+        counted.score if counted else standing.hand_score,
+        *(mark.raw_score for mark in standing.waiting),
+    ]
     return max((score for score in scores if score is not None), default=None)
 
 

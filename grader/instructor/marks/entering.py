@@ -8,8 +8,9 @@ from grader.instructor.course.settings import Settings
 from grader.instructor.intake.arrivals import Arrival
 from grader.instructor.intake.times import Times
 from grader.instructor.marks.adopting import supply_files
-from grader.instructor.marks.attempts import NO_WORK, Absence, Ledger, Overridden
+from grader.instructor.marks.attempts import NO_WORK, Absence, HandMarked, Ledger, Overridden
 from grader.instructor.marks.composing import mark_under_override
+from grader.instructor.marks.hand import Hand
 from grader.instructor.marks.lateness import Deadline
 from grader.instructor.marks.policy import Standing
 from grader.instructor.marks.record import CourseFacts, Record
@@ -51,6 +52,11 @@ class Clerk:
             ledger.judged.pop(NO_WORK, None)
         if len(ledger.attempts) > count:
             self.news.add(name)
+        for document in (*arrival.documents.get(name, ()), *arrival.documents.get(None, ())):
+            if all(
+                (d.name, d.digest) != (document.name, document.digest) for d in ledger.documents
+            ):
+                ledger.documents += (document,)
         ledger.absence = arrival.absence
         if attempts and arrival.absence.strays:  # another attempt in this download holds no answer
             ledger.absence = Absence(f"Not read: {', '.join(arrival.absence.strays)}.")
@@ -88,6 +94,17 @@ class Clerk:
         elif not then or (then.score, then.comment) != (override.score, override.comment):
             replaced = mark_under_override(standing)
             ledger.overridden = Overridden(override.score, override.comment, replaced)
+
+    def note_hand_marks(self, ledger: Ledger, hand: Hand) -> None:
+        """A new or changed one is about the work that is on record now."""
+        noted = {}
+        for item, mark in hand.marks.items():
+            if mark.points is not None:
+                version = ledger.version(with_documents=mark.kind == "written")
+                now = HandMarked(mark.points, mark.comment, version)
+                then = ledger.hand_marked.get(item, now)
+                noted[item] = then if replace(then, version=version) == now else now
+        ledger.hand_marked = noted
 
     def tally(self, standing: Standing, arrival: Arrival) -> None:
         ledger, name = standing.ledger, standing.ledger.assignment

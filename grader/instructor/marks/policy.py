@@ -1,19 +1,22 @@
 """Which attempt counts, and for how much.
 
-This is a pure function of the record and course.toml, so changing the latter reruns no code.
+This is a pure function of the record, course.toml and the hand marks, so changing the last two
+reruns no code.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
 from grader.instructor.course.settings import AssignmentSettings, AttemptRule, Key, Settings
-from grader.instructor.marks.attempts import Attempt, Ledger
+from grader.instructor.marks.attempts import NO_WORK, Attempt, Ledger
+from grader.instructor.marks.hand import Hand, hand_of
 from grader.instructor.marks.lateness import Deadline, Lateness
+from grader.instructor.marks.review_files import Review
 from grader.results import Judgement
 from grader.shares import with_shares
-from grader.text import number, plural, squashed
+from grader.text import number, plural
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ class Standing:
     deadline: Deadline
     rule: AttemptRule
     marks: list[Mark]
+    hand: Hand
+    hand_score: float | None = None  # with no attempt at all, what the hand marks alone give
 
     @cached_property
     def contenders(self) -> list[Mark]:
@@ -101,20 +106,18 @@ class Standing:
         return kind, first, then, mark.raw_score or 0, mark.attempt.id
 
 
-def standings(ledgers: Sequence[Ledger], settings: Settings) -> list[Standing]:
+def standings(
+    ledgers: Sequence[Ledger],
+    settings: Settings,
+    review_of: Callable[[str, str], Review] = lambda *_: Review(),
+) -> list[Standing]:
     """Of one student's ledgers, which slip days tie together."""
-    found = [_standing(ledger, settings) for ledger in ledgers]
+    found = [_standing(ledger, settings, review_of(*ledger.key)) for ledger in ledgers]
     if not settings.late.slip_days:
         return found
     not_overridden = [each for each in found if each.ledger.key not in settings.overrides]
     spent = _spend_slip_days(not_overridden, settings.late.slip_days)
     return [each.with_slip_days(spent.get(each.ledger.key, 0)) for each in found]
-
-
-def counting_points(judgement: Judgement, listed: AssignmentSettings) -> dict[str, float]:
-    """What each exercise that is not dropped is worth."""
-    dropped = set(map(squashed, listed.drop))
-    return {name: each for name, each in judgement.worth.items() if squashed(name) not in dropped}
 
 
 def stated_times(ledger: Ledger, deadline: Deadline, settings: Settings) -> dict[str, datetime]:
@@ -135,10 +138,12 @@ def stated_times(ledger: Ledger, deadline: Deadline, settings: Settings) -> dict
     return times
 
 
-def _standing(ledger: Ledger, settings: Settings) -> Standing:
+def _standing(ledger: Ledger, settings: Settings, review: Review) -> Standing:
     listed, deadline = settings.assignment(ledger.assignment), Deadline.of(*ledger.key, settings)
     withdrawn = {entry.attempt.lower() for entry in settings.withdrawn.get(ledger.key, ())}
-    stated, marks = stated_times(ledger, deadline, settings), []
+    hand = hand_of(ledger, listed, review)
+    withdrawn |= hand.withdrawn
+    stated, marks = hand.times | stated_times(ledger, deadline, settings), []
     for attempt in (attempt for attempt in ledger.attempts if attempt.id not in withdrawn):
         trusted = stated.get(attempt.id) or attempt.time
         moment = trusted or (attempt.committed_at if deadline.policy.use_commit_dates else None)
@@ -150,21 +155,28 @@ def _standing(ledger: Ledger, settings: Settings) -> Standing:
         judgements = [with_shares(j, listed.credit) for j in ledger.judged[attempt.work].judgements]
         by_commit, has_rivals = bool(moment and not trusted), len(judgements) > 1
         for judgement in judgements:
-            raw, held = _raw_score(judgement, listed), holds and judgement.worked
+            raw = _raw_score(judgement, listed, hand)
+            held = holds and (judgement.worked or bool(raw and hand.gives_points))
             marks.append(
                 Mark(attempt, judgement, raw, lateness, moment, by_commit, sign, held, has_rivals)
             )
     marks.sort(key=lambda mark: (mark.order, mark.attempt.id))
-    return Standing(ledger, deadline, listed.attempt or settings.attempt, marks)
+    hand_score = None
+    if not ledger.attempts and (hand.gives_points or (hand.unmarked and ledger.documents)):
+        hand_score = _raw_score(ledger.judged[NO_WORK].judgements[0], listed, hand)
+    return Standing(ledger, deadline, listed.attempt or settings.attempt, marks, hand, hand_score)
 
 
-def _raw_score(judgement: Judgement, listed: AssignmentSettings) -> float | None:
-    if judgement.status != "graded":
+def _raw_score(judgement: Judgement, listed: AssignmentSettings, hand: Hand) -> float | None:
+    """With the hand marks so far. Work that has no score needs one for each exercise."""
+    worth, by_hand = listed.counting(judgement.worth), hand.points("exercise")
+    is_all_by_hand = bool(worth) and worth.keys() <= by_hand.keys()
+    if judgement.status not in ("graded", "missing") and not is_all_by_hand:
         return None
-    worth = counting_points(judgement, listed)
-    earned = sum(exercise.score for exercise in judgement.exercises if exercise.name in worth)
+    scores = {exercise.name: exercise.score for exercise in judgement.exercises} | by_hand
+    earned = sum(score for name, score in scores.items() if name in worth)
     scale = 1.0 if listed.points is None else listed.points / (sum(worth.values()) or 1)
-    return round(earned * scale, 2)
+    return max(0.0, round(earned * scale + hand.added, 2))
 
 
 def _late_sign(attempt: Attempt, deadline: Deadline) -> str:

@@ -34,11 +34,14 @@ def summary(outcome: Outcome, settings: Settings, handed_in: set[str]) -> Iterat
     flagged = (row for row in rows if row.policy.review)
     to_review = [f"{r.student} {r.assignment}: {' '.join(r.policy.review)}" for r in flagged]
     yield from listing("To review", to_review)
+    yield from listing("Hand marks that differ", sorted(outcome.disputes), most=None)
+    yield from listing("Hand marks that cannot be used", outcome.faults, most=None)
     yield from _unused_settings(outcome, settings, handed_in)
     yield from _advice(outcome)
-    graded = (row for row in rows if row.policy.status == "graded")
+    graded = (row for row in rows if row.policy.status in ("graded", "unmarked"))
     undated = [row for row in graded if row.policy.due and not row.origin.submitted_at]
     undated = [row for row in undated if (row.student, row.assignment) not in settings.submitted]
+    undated = [row for row in undated if (row.student, row.assignment) not in outcome.dated]
     if undated and settings.late.use_commit_dates and any(row.origin.commit for row in undated):
         yield "Lateness rests on commit dates, which students can set."
     elif undated:
@@ -51,6 +54,11 @@ def _advice(outcome: Outcome) -> Iterator[str]:
         yield (
             f"Held work waits for a time in {plural(held, 'result')}. Give the times with --times "
             "FILE or, if a whole download met its deadline, grade it again with --on-time."
+        )
+    if unmarked := sum(bool(row.policy.unmarked) for row in outcome.rows):
+        yield (
+            f"Hand marks are still needed for {plural(unmarked, 'result')}. Give them with "
+            "`grader review`, or in a CSV file in reviews/."
         )
     if outcome.outdated:
         yield (

@@ -55,7 +55,7 @@ class Row:
 
     @property
     def is_blank(self) -> bool:
-        return self.untouched and not self.policy.override
+        return self.untouched and not self.policy.is_by_hand
 
     @property
     def fraction(self) -> float:

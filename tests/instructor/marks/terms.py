@@ -21,6 +21,14 @@ due = 2020-01-29 23:59:00
 percent_per_day = 10
 max_percent = 50
 """
+WRITTEN = (
+    DEADLINES
+    + """
+[[assignments.layernorm.written]]
+name = "derivation"
+points = 5
+"""
+)
 WORTH = {"layernorm_backward": 5.0, "layernorm_jacobian": 2.0, "rmsnorm_backward": 3.0}
 
 
@@ -102,3 +110,11 @@ class Term:
     def attempt(self, state):
         (id,) = {row["attempt"] for row in self.table("attempts.csv") if row["state"] == state}
         return id
+
+    def mark(self, marker, *rows):
+        """Writes a marker's file. Each row is its text."""
+        text = "\n".join(["student,assignment,item,points,comment", *rows, ""])
+        write(self.out, {f"reviews/{marker}.csv": text})
+
+    def page(self, student):
+        return (self.out / "feedback" / student / "layernorm.html").read_text("utf-8")

@@ -1,0 +1,79 @@
+"""Whose result each row in DIR/reviews/ is about."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from grader.errors import GraderError
+from grader.instructor.marks.record import Place
+from grader.instructor.marks.review_files import DECISIONS, MARKS, Line, Review, unread_spreadsheets
+from grader.instructor.marks.store import folder_name
+from grader.text import known_name
+
+
+@dataclass
+class Reviews:
+    by_place: dict[Place, Review] = field(default_factory=dict)
+    strays: list[str] = field(default_factory=list)  # rows and files that reach no result
+
+    @classmethod
+    def read(cls, out: Path, places: Collection[Place]) -> "Reviews":
+        marks = [line for path in MARKS.paths(out) for line in MARKS.read(path)]
+        decisions = [line for path in DECISIONS.paths(out) for line in DECISIONS.read(path)]
+        reviews = cls.match(marks, decisions, Roll(places))
+        reviews.strays += unread_spreadsheets(out)
+        return reviews
+
+    @classmethod
+    def match(cls, marks: Iterable[Line], decisions: Iterable[Line], roll: "Roll") -> "Reviews":
+        found: dict[Place, Review] = defaultdict(Review)
+        strays = []
+        for lines, are_marks in ((marks, True), (decisions, False)):
+            # A sheet that was laid out in advance has rows that say nothing yet.
+            for line in (line for line in lines if line.value or line.comment or line.fault):
+                place = roll.find(line.student, line.assignment)
+                if isinstance(place, str):
+                    strays.append(f"{line.where}: {line.fault or place}")
+                else:
+                    (found[place].marks if are_marks else found[place].decisions).append(line)
+        return cls(dict(found), strays)
+
+    def of(self, student: str, assignment: str) -> Review:
+        return self.by_place.get((folder_name(student), assignment)) or Review()
+
+
+class Roll:
+    """The results that there are. An id may differ in letter case, and is otherwise not guessed."""
+
+    def __init__(self, places: Collection[Place]) -> None:
+        self.places, self.names = set(places), sorted({name for _, name in places})
+        self.by_case: dict[str, set[str]] = defaultdict(set)
+        self.by_number: dict[str, str] = {}
+        for folder, _ in places:
+            self.by_case[folder.casefold()].add(folder)
+            self.by_number[folder.lstrip("0")] = folder
+        self.find = cache(self._find)
+        self._name = cache(lambda typed: known_name(typed, self.names, "graded assignment"))
+
+    def _find(self, student: str, assignment: str) -> Place | str:
+        """The place, or why there is none."""
+        if not student or not assignment:
+            return f"it names no {'assignment' if student else 'student'}."
+        try:
+            name = self._name(assignment)
+        except GraderError as error:
+            return str(error)
+        folder = folder_name(student)
+        alike = self.by_case.get(folder.casefold(), set())
+        if folder not in alike and len(alike) == 1:
+            (folder,) = alike
+        if (folder, name) in self.places:
+            return folder, name
+        if folder in alike:
+            return f"{student} has no result for {name}."
+        if likely := self.by_number.get(folder.removesuffix(".0").lstrip("0")):
+            return f"nobody has the id {student}. A spreadsheet may have changed {unquote(likely)}."
+        return f"nobody has the id {student}."
