@@ -54,18 +54,23 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     course = dict(type=Path, metavar="DIR", help="your own copy of the course")
     parser.add_argument("--course", **course)  # type: ignore[arg-type]
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        sides = ("student", "instructor")  # a release has only the first
-        found = [side for side in sides if (PACKAGE / side / "commands" / f"{name}.py").exists()]
-        if not found:
-            continue
-        command = commands.add_parser(name, help=summary, description=summary)
+    # All are listed only where help, or a mistyped name, may need them.
+    for name in argv[:1] if argv and _module_of(argv[0]) else filter(_module_of, COMMANDS):
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
         command.add_argument("--course", default=argparse.SUPPRESS, **course)  # type: ignore[arg-type]
         if name in argv:
-            module = importlib.import_module(f"grader.{found[0]}.commands.{name}")
+            module = importlib.import_module(_module_of(name))
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser.parse_args(argv or ["--help"])
+
+
+def _module_of(command: str) -> str:
+    """Empty if there is no such command here. A release has only the students'."""
+    for side in ("student", "instructor"):
+        if command in COMMANDS and (PACKAGE / side / "commands" / f"{command}.py").exists():
+            return f"grader.{side}.commands.{command}"
+    return ""
 
 
 def positive(text: str) -> int:

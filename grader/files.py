@@ -1,6 +1,5 @@
 """Reading, writing and naming files."""
 
-import hashlib
 import io
 import os
 from collections.abc import Container
@@ -55,6 +54,8 @@ def write_zip(
 
 def digest(*parts: str | bytes) -> str:
     """A fingerprint of the parts, in their order."""
+    import hashlib
+
     state = hashlib.sha256()
     for part in parts:
         data = part.encode("utf-8", "replace") if isinstance(part, str) else part

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from grader.errors import Unreadable
-from grader.grading.credit import give_credit
 from grader.grading.doubts import raise_doubts
 from grader.grading.evidence import Evidence
 from grader.grading.preparing import conflicts, prepare
@@ -50,7 +49,10 @@ def grade(
     with np.errstate(all="ignore"):  # answers return any numbers at all
         answers = run_best_reading(suites, slices, own, launcher)
         exercises = [judge(evidence, document) for evidence in answers]
-        exercises = give_credit(exercises, answers)
+        if any(exercise.status != "passed" for exercise in exercises):
+            from grader.grading.credit import give_credit  # a right answer's check starts faster
+
+            exercises = give_credit(exercises, answers)
     point_to_first_causes(exercises, answers)
     doubts = [*conflicts(document), *raise_doubts(exercises, answers)]
     if choice.doubt and all(exercise.status == "not_started" for exercise in exercises):

@@ -7,7 +7,6 @@ from importlib.util import find_spec
 
 from grader.errors import INSTALL_TORCH, GraderError
 from grader.grading.evidence import Evidence, Fault
-from grader.grading.finding.leads import find_leads, is_worth_searching
 from grader.grading.marking import mark
 from grader.grading.running import Session
 from grader.submission.own_files import OwnFiles
@@ -79,6 +78,10 @@ class _Readings:
         self.is_clean = not session.hidden
 
     def search(self) -> None:
+        if not self.in_public:
+            return
+        from grader.grading.finding.leads import find_leads, is_worth_searching
+
         if failing := list(filter(is_worth_searching, self.best.values())):
             reused = self.session if self.is_clean else None
             functions = {e.exercise.function for e in self.best.values()}

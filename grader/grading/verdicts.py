@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from grader.feedback import Cause, Check, ExerciseResult, Feedback, NextStep, Upstream
-from grader.grading.diagnosis.diagnose import diagnose
 from grader.grading.evidence import Evidence, Fault, Lead, Repair, Trial
 from grader.grading.marking import mark
 from grader.grading.outputs import MISSING, NOT_FINITE
@@ -76,6 +75,8 @@ def _feedback(
         return Feedback(fault.message, (Cause(fault.diagnosis, fault.message, ""),))
     if evidence.halt:
         return Feedback(evidence.halt.message)
+    from grader.grading.diagnosis.diagnose import diagnose  # a right answer never needs it
+
     causes, unexplained, witness = diagnose(evidence)
     trials = evidence.failures(evidence.trials)
     if witness and checks[0].status != "failed":  # the numbers must be evidence for the cause

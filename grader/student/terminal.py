@@ -1,16 +1,14 @@
 """A student's results in the terminal."""
 
+import math
 from collections.abc import Sequence
-
-from rich.console import Console
-from rich.padding import Padding
-from rich.text import Text
 
 from grader.feedback import FOLLOWS, Excerpt, ExerciseResult
 from grader.results import Judgement
 from grader.shares import account
 from grader.student.advice import Advice
-from grader.text import number, plain_text
+from grader.student.console import paragraph, say, styled, terminal_width
+from grader.text import number
 
 COLOURS = {
     "passed": "green",
@@ -19,111 +17,117 @@ COLOURS = {
     "follows": "cyan",
     "missing": "dim",
 }
+INDENT, GAP = 4, 3  # spaces before an exercise's details, and between columns
 
 
-def indented(console: Console, text: str, style: str = "") -> None:
-    console.print(Padding(Text(plain_text(text), style), (0, 0, 0, 4), expand=False))
+def _indented(text: str, style: str = "") -> None:
+    paragraph(text, style, INDENT)
 
 
-def show_result(console: Console, result: Judgement, advice: Advice) -> None:
+def _coloured(text: str, status: str) -> str:
+    return styled(text, COLOURS.get(status, "bold red"))
+
+
+def show_result(result: Judgement, advice: Advice) -> None:
     title = advice.workspace.suite(result.assignment).title
-    console.print(Text.assemble((title, "bold"), (f"  {plain_text(result.file)}", "dim")), "")
+    print(styled(title, "bold"), styled(result.file or "", "dim"), sep="  ")
     for line in filter(None, [result.message, *result.notes]):
-        indented(console, line, "yellow")
+        _indented(line, "yellow")
     for exercise in result.exercises:
-        show_exercise(console, exercise)
+        show_exercise(exercise)
     if result.score is not None:
-        console.print("", *advice.closing(result), sep="\n", soft_wrap=True)
-    _show_corrections(console, result, advice)
+        say("", *advice.closing(result))
+    _show_corrections(result, advice)
 
 
-def show_exercise(console: Console, exercise: ExerciseResult) -> None:
-    line = Text.assemble(
-        (exercise.status.replace("_", " ").ljust(12), COLOURS.get(exercise.status, "bold red")),
-        (f" {exercise.name}", "bold"),
-        f"  {number(exercise.score)}/{number(exercise.max_score)}",
-        (f"  [{', '.join(exercise.diagnoses)}]" if exercise.diagnoses else "", "magenta"),
-    )
-    console.print(line)
+def show_exercise(exercise: ExerciseResult) -> None:
+    status = _coloured(exercise.status.replace("_", " ").ljust(12), exercise.status)
+    points = f"{number(exercise.score)}/{number(exercise.max_score)}"
+    causes = f"  [{', '.join(exercise.diagnoses)}]" if exercise.diagnoses else ""
+    print(f"{status} {styled(exercise.name, 'bold')}  {points}{styled(causes, 'magenta')}")
     if exercise.status == "not_started" and exercise.location:
         return
     if exercise.excerpt:
-        _show_excerpt(console, exercise.excerpt, str(exercise.location))
+        _show_excerpt(exercise.excerpt, str(exercise.location))
     if exercise.message:
-        indented(console, exercise.message)
+        _indented(exercise.message)
     if exercise.steps and exercise.status != "passed":
-        _show_steps(console, exercise.steps)
+        _show_steps(exercise.steps)
     if exercise.location and not exercise.excerpt:
-        indented(console, str(exercise.location), "dim")
+        _indented(str(exercise.location), "dim")
     for sentence in account(exercise):
-        indented(console, sentence, "dim")
+        _indented(sentence, "dim")
     for note in exercise.notes:
-        indented(console, f"Note: {note}", "yellow")
+        _indented(f"Note: {note}", "yellow")
     if exercise.printed.strip():
-        indented(console, f"It printed:\n{exercise.printed.rstrip()}", "dim")
+        _indented(f"It printed:\n{exercise.printed.rstrip()}", "dim")
 
 
-def _show_excerpt(console: Console, excerpt: Excerpt, place: str) -> None:
-    indented(console, place, "dim")
-    line, marks = plain_text(str(excerpt)).rsplit("\n", 1)
-    width = max(20, console.width - 8)  # a long line is folded, each piece over its own marks
+def _show_excerpt(excerpt: Excerpt, place: str) -> None:
+    _indented(place, "dim")
+    line, marks = str(excerpt).rsplit("\n", 1)
+    width = max(20, terminal_width() - 8)  # a long line is folded, each piece over its own marks
     for start in range(0, len(line), width):
-        indented(console, f"  {line[start : start + width]}")
+        _indented(f"  {line[start : start + width]}")
         if under := marks[start : start + width].rstrip():
-            indented(console, f"  {under}", "bold red")
+            _indented(f"  {under}", "bold red")
 
 
-def _show_steps(console: Console, steps: dict[str, str]) -> None:
-    from rich.columns import Columns
-
+def _show_steps(steps: dict[str, str]) -> None:
+    """In as many columns as fit, to be read downwards."""
+    names, verdicts = max(map(len, steps)) + 1, max(map(len, steps.values())) + GAP
     cells = [
-        Text.assemble(f"{name:<15}", (verdict, COLOURS.get(verdict, "bold red")))
+        name.ljust(names) + _coloured(verdict.ljust(verdicts), verdict)
         for name, verdict in steps.items()
     ]
-    console.print(
-        Padding(Columns(cells, padding=(0, 3), column_first=True), (1, 0, 1, 4), expand=False)
-    )
+    across = max(1, (terminal_width() - INDENT) // (names + verdicts))
+    down = math.ceil(len(cells) / across)
+    print()
+    for row in range(down):
+        print(" " * INDENT + "".join(cells[row::down]).rstrip())
+    print()
     if "follows" in steps.values():
-        indented(console, FOLLOWS, "dim")
+        _indented(FOLLOWS, "dim")
 
 
-def _show_corrections(console: Console, result: Judgement, advice: Advice) -> None:
+def _show_corrections(result: Judgement, advice: Advice) -> None:
     for notice, code in advice.corrections(result):
-        console.print(Text(f"\n{plain_text(notice)}\n", "yellow"))
-        console.print(code, soft_wrap=True)  # as it is, so that it can be pasted
+        paragraph(f"\n{notice}\n", "yellow")
+        say(code)  # as it is, so that it can be pasted
 
 
-def show_progress(console: Console, results: Sequence[Judgement], advice: Advice) -> None:
+def show_progress(results: Sequence[Judgement], advice: Advice) -> None:
     """One line for each assignment, then the exercise to work on next."""
     width = max(len(result.assignment) for result in results)
     for result in results:
-        marks = Text()
-        for exercise in result.exercises:
-            sign = {"passed": "#", "not_started": "."}.get(exercise.status, "x")
-            marks.append(sign, COLOURS.get(exercise.status, "bold red"))
-        marks = marks or Text("no file" if result.status == "missing" else result.status, "dim")
-        marks.pad_right(12 - len(marks))
         points = f"{number(result.score or 0):>5}/{number(result.max_score)}"
-        line = Text.assemble(f"{result.assignment:<{width}}  ", marks, points)
+        line = f"{result.assignment:<{width}}  {_signs(result)}{points}"
         if listed := advice.listed(result.assignment):
-            line.append(f"  {listed}", "dim")
-        console.print(line, soft_wrap=True)
-    console.print(Text("# passed   x not yet right   . not started\n", "dim"))
-    console.print(advice.standing(results))
+            line += styled(f"  {listed}", "dim")
+        print(line)
+    paragraph("# passed   x not yet right   . not started\n", "dim")
+    paragraph(advice.standing(results))
     if upcoming := next_exercise(results):
         result, exercise = upcoming
-        console.print(f"\nNext: {exercise.name}, in {plain_text(result.file)}")
+        paragraph(f"\nNext: {exercise.name}, in {result.file}")
         if exercise.status != "not_started":
-            show_exercise(console, exercise)
+            show_exercise(exercise)
         elif lesson := advice.lesson(result.assignment):
-            console.print(lesson)
-        console.print(
-            f"Run `grader check {result.assignment}` as you go, and `grader hint` if stuck."
-        )
+            paragraph(lesson)
+        paragraph(f"Run `grader check {result.assignment}` as you go, and `grader hint` if stuck.")
     for result in results:
         if result.status in ("unreadable", "ambiguous"):
-            console.print(Text(plain_text(result.message), "red"))
-        _show_corrections(console, result, advice)
+            paragraph(result.message, "red")
+        _show_corrections(result, advice)
+
+
+def _signs(result: Judgement, width: int = 12) -> str:
+    if not result.exercises:
+        state = "no file" if result.status == "missing" else result.status
+        return styled(state.ljust(width), "dim")
+    signs = {"passed": "#", "not_started": "."}
+    shown = [_coloured(signs.get(each.status, "x"), each.status) for each in result.exercises]
+    return "".join(shown) + " " * (width - len(shown))
 
 
 def next_exercise(results: Sequence[Judgement]) -> tuple[Judgement, ExerciseResult] | None:

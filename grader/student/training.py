@@ -17,9 +17,8 @@ from grader.grading.evidence import Evidence, Fault
 from grader.grading.grade import Graded
 from grader.grading.running import Session
 from grader.kinds.training import batches, run_inputs
-from grader.student.console import make_console, progress_bar
+from grader.student.console import paragraph, progress_bar
 from grader.suite.corpus import Corpus, mean_loss
-from grader.text import plain_text
 from grader.worker.launching import Launcher
 from grader.worker.messages import Reply, encode_request
 
@@ -137,13 +136,12 @@ def train_and_report(
     """Train, print the outcome and return the loss plot; or say why not, and return None."""
     from grader.student.terminal import show_exercise  # a browser has no terminal
 
-    console = make_console()
     results = {result.name: result for result in graded.judgement.exercises}
     evidence = next(e for e in graded.evidence if e.exercise.is_run)
     if results[evidence.exercise.name].status != "passed":
         for name in (evidence.exercise.function, evidence.exercise.name):
-            show_exercise(console, results[name])
-        console.print(f"\nThe long run can start once {evidence.exercise.function} is right.")
+            show_exercise(results[name])
+        paragraph(f"\nThe long run can start once {evidence.exercise.function} is right.")
         return None
 
     run = Run(evidence, words, steps, seed)
@@ -153,11 +151,11 @@ def train_and_report(
         with progress_bar("loss.backward()", run.steps) as advance:
             outcomes["autograd"] = run.with_autograd(advance)
     for label, outcome in outcomes.items():
-        console.print(
+        paragraph(
             f"{label:<9} train {outcome.train:.4f}   validation {outcome.validation:.4f}   "
             f"{run.steps:,} steps in {outcome.seconds:.1f} s"
         )
-    console.print("\nSampled:", plain_text(" ".join(run.samples(outcomes["by hand"].params))))
+    paragraph("\nSampled: " + " ".join(run.samples(outcomes["by hand"].params)))
     return _loss_plot(outcomes)
 
 

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 
 from grader.errors import GraderError, Unreadable
 from grader.limits import Limits
-from grader.shares import with_shares
-from grader.submission.candidates import SubmittedFile
 from grader.suite.shelf import open_shelf
 from grader.worker.launching import Launcher
 from grader.worker.portable import PortableLauncher
 
 if TYPE_CHECKING:  # NumPy loads later, while the first worker is starting
     from grader.grading.grade import Graded
+    from grader.submission.candidates import SubmittedFile
     from grader.suite.data import Case
 
 
@@ -57,10 +56,11 @@ class Workspace:
     def in_order(self, name: str | None) -> list[str]:
         """The one named assignment, or the whole course."""
         names = self.shelf.select([name] if name else None)
-        self.launcher(names[0]).prepare()  # a worker starts while the suites load
+        worker = self.launcher(names[0]).prepare()  # it starts while the suites load
+        worker.import_ahead(self.suite(names[0]).worker_imports)
         return sorted(names, key=lambda name: self.suite(name).order)
 
-    def files(self) -> list[SubmittedFile]:
+    def files(self) -> list["SubmittedFile"]:
         from grader.student.own_work import collect_own_work
 
         try:
@@ -82,9 +82,10 @@ class Workspace:
         )
 
     def check(
-        self, name: str, files: Sequence[SubmittedFile] | None = None, hidden: bool = False
+        self, name: str, files: Sequence["SubmittedFile"] | None = None, hidden: bool = False
     ) -> "Graded":
         from grader.grading.grade import grade
+        from grader.shares import with_shares
 
         if hidden and not self.shelf.is_for_study:
             raise GraderError(

@@ -107,8 +107,8 @@ def relevant_files(
 def _is_reached(path: str, imported: set[str], text: bytes) -> bool:
     if stem(path) and (_spellings(path) & imported or not stem(path).isascii()):
         return True
-    quoted = re.escape(path.rpartition("/")[2]).encode(errors="replace") + rb"""\\?['"]"""
-    return bool(re.search(quoted, text))
+    name = path.rpartition("/")[2].encode(errors="replace")
+    return name in text and bool(re.search(re.escape(name) + rb"""\\?['"]""", text))
 
 
 def _searchable(file: SubmittedFile) -> bytes:

@@ -3,21 +3,27 @@
 import ast
 import copy
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from grader.submission.names import FUNCTIONS
 from grader.submission.statements import Statement
 
 ARITHMETIC = {f"__{name}__" for name in ("add", "sub", "mul", "truediv", "matmul", "pow")}
+SURVEYED = {ast.Assign, ast.arguments, ast.BinOp, ast.AugAssign, ast.Constant}
 
 
 def probed(statements: Sequence[Statement]) -> dict[Statement, ast.stmt]:
     """Those with a difference quotient or a complex step, rewritten to report to the guard."""
     if not any(statement.names.has_small_number for statement in statements):
         return {}  # as for nearly all answers, which so need no walk of their trees
-    nodes = {statement: list(statement.nodes()) for statement in statements}
-    steps, rewritten = _steps(node for own in nodes.values() for node in own), {}
-    for statement, own in nodes.items():
-        is_suspect = any(_is_quotient(node, steps) or _takes_imag(node) for node in own)
+    survey = {statement: _survey(statement) for statement in statements}
+    small = set().union(*(found.small for found in survey.values()))
+    added = set().union(*(found.added for found in survey.values()))
+    steps, rewritten = (small & added) - {None}, {}
+    steps |= {2 * step for step in steps if isinstance(step, float)}
+    for statement, found in survey.items():
+        is_suspect = any(_is_quotient(node, steps) or _takes_imag(node) for node in found.scaled)
         if is_suspect and statement.node and statement.code:
             try:
                 tree = _Probes(steps).visit(copy.deepcopy(statement.node))
@@ -27,11 +33,20 @@ def probed(statements: Sequence[Statement]) -> dict[Statement, ast.stmt]:
     return rewritten
 
 
-def _steps(nodes: Iterable[ast.AST]) -> set[object]:
-    """The small constants, and the names of such, that are added to something."""
-    small: set[object] = set()
-    added: set[object] = set()
-    for node in nodes:
+class _Survey(NamedTuple):
+    """A step is a small constant, or the name of one, that is added to something."""
+
+    small: set[object]
+    added: set[object]
+    scaled: list[ast.BinOp]  # quotients and products
+
+
+@lru_cache(maxsize=256)  # the slices of one file share most of their statements
+def _survey(statement: Statement) -> _Survey:
+    small, added, scaled = found = _Survey(set(), set(), [])
+    for node in statement.nodes():
+        if type(node) not in SURVEYED:
+            continue
         if isinstance(node, ast.Assign) and _is_small(node.value):
             small.update(map(_key, node.targets))
         elif isinstance(node, ast.arguments):
@@ -41,8 +56,9 @@ def _steps(nodes: Iterable[ast.AST]) -> set[object]:
             added.update(map(_key, _factors(node.right if hasattr(node, "right") else node.value)))
         elif isinstance(node, ast.Constant) and _is_small(node):
             small.add(node.value)
-    steps = (small & added) - {None}
-    return steps | {2 * step for step in steps if isinstance(step, float)}
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div | ast.Mult):
+            scaled.append(node)
+    return found
 
 
 def _is_quotient(node: ast.AST, steps: set[object]) -> bool:

@@ -86,6 +86,39 @@ class Case:
         return Target(value, (self.tolerance * sizes).reshape(-1, *[1] * (value.ndim - 1)))
 
 
+class StoredCase(Case):
+    """One that was read from bytes. What only wrong answers need is decoded on first use."""
+
+    LAZY = ("mistakes", "terms", "links")
+    packed: dict[str, Any]
+
+    @classmethod
+    def read(cls, entry: dict[str, Any]) -> "StoredCase":
+        case = cls(**entry)
+        case.packed = {name: vars(case).pop(name) for name in cls.LAZY}
+        _make_targets(case.numeric, *case.expected.values())
+        return case
+
+    @cached_property
+    def mistakes(self) -> dict[str, Targets]:  # type: ignore[override]
+        mistakes: dict[str, Targets] = wire.loads(bytes(self.packed["mistakes"]))
+        _make_targets(*mistakes.values())
+        return mistakes
+
+    @cached_property
+    def terms(self) -> Any:  # type: ignore[override]
+        return wire.loads(bytes(self.packed["terms"]))
+
+    @cached_property
+    def links(self) -> Any:  # type: ignore[override]
+        return wire.loads(bytes(self.packed["links"]))
+
+
+def _make_targets(*tables: dict[str, Any]) -> None:
+    for targets in tables:
+        targets.update({name: pair and Target(*pair) for name, pair in targets.items()})
+
+
 @dataclass
 class Invariant:
     name: str  # of a function in the suite's support code
@@ -171,6 +204,15 @@ class Suite:
     def training(self) -> Exercise | None:
         return next((exercise for exercise in self.exercises if exercise.is_run), None)
 
+    @property
+    def worker_imports(self) -> list[str]:
+        """The modules that its harnesses will have a worker import."""
+        harnesses = (exercise.harness or "" for exercise in self.exercises)
+        modules = {harness.partition(":")[0] for harness in harnesses if ":" in harness}
+        if self.training or "random" in self.worker_support:
+            modules.add("numpy.random")
+        return sorted(modules)
+
     def exercise(self, typed: str) -> Exercise:
         exercises = {exercise.name: exercise for exercise in self.exercises}
         return exercises[known_name(typed, exercises, "exercise")]
@@ -188,14 +230,17 @@ class Suite:
 
     @staticmethod
     def from_bytes(data: bytes) -> "Suite":
-        suite = Suite(**wire.loads(zlib.decompress(data)))
+        suite = Suite(**wire.loads(zlib.decompress(data, bufsize=len(data))))
         suite.exercises = [_exercise(entry) for entry in vars(suite)["exercises"]]
         return suite
 
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        return {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
+        entry = {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
+        if isinstance(value, Case):
+            entry |= {name: wire.encode(entry[name]) for name in StoredCase.LAZY}
+        return entry
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if isinstance(value, dict):
@@ -206,8 +251,5 @@ def _plain(value: Any) -> Any:
 def _exercise(entry: dict[str, Any]) -> Exercise:
     entry["invariants"] = [Invariant(**invariant) for invariant in entry["invariants"]]
     entry["mistakes"] = {key: KnownMistake(**known) for key, known in entry["mistakes"].items()}
-    entry["cases"] = cases = [Case(**case) for case in entry["cases"]]
-    for case in cases:
-        for targets in (case.numeric, *case.expected.values(), *case.mistakes.values()):
-            targets.update({name: pair and Target(*pair) for name, pair in targets.items()})
+    entry["cases"] = [StoredCase.read(case) for case in entry["cases"]]
     return Exercise(**entry)

@@ -4,9 +4,14 @@ They contain accidents (endless loops, crashes, huge allocations) and not attack
 needs fork, signals or `resource`.
 """
 
+import contextlib
+import math
+import os
 import subprocess
 import tempfile
 import threading
+import time
+from collections.abc import Sequence
 from typing import Any
 
 from grader.limits import Limits
@@ -23,6 +28,7 @@ from grader.worker.launching import (
 )
 
 GRACE_SECONDS = 2  # for the worker's own watchdog, which also reports the line
+WATCH_SECONDS = 0.1  # between looks at the deadline
 
 
 class PortableWorker(Worker):
@@ -44,11 +50,23 @@ class PortableWorker(Worker):
         )
         self.slowdown = 1.0
         self.garbled = b""  # what came in place of a message
+        self.unread = 1  # messages that will come ahead of any reply
+        self.deadline, self.timed_out, self.closed = math.inf, False, threading.Event()
+
+    def import_ahead(self, modules: Sequence[str]) -> None:
+        """Before it is ready: have it import these while this process does other things."""
+        from grader.worker.messages import Import, encode_request
+
+        self.unread += 1
+        with contextlib.suppress(OSError):  # waiting for it will say why it has ended
+            os.write(self.process.stdin.fileno(), _timed(encode_request(Import(modules)), START_SECONDS))
 
     def wait_until_ready(self) -> None:
+        threading.Thread(target=self._keep_deadlines, daemon=True).start()
         try:
             self.slowdown = float(self._exchange(b"", START_SECONDS))
-            self._exchange(b"", START_SECONDS)
+            for _ in range(self.unread):
+                self._exchange(b"", START_SECONDS)
         except Stopped as stop:
             self.close()
             # Some libraries, such as MKL, give their reason on standard output.
@@ -57,50 +75,51 @@ class PortableWorker(Worker):
 
     def ask(self, request: bytes, seconds: float) -> Any:
         seconds *= self.slowdown
-        return self._exchange(f"{seconds}\n".encode() + request, seconds + GRACE_SECONDS)
+        return self._exchange(_timed(request, seconds), seconds + GRACE_SECONDS)
 
     def _exchange(self, request: bytes, seconds: float) -> Any:
         from grader.worker import wire  # not at the top: a worker starts while NumPy loads here
 
-        outcome: list[Any] = []
-
-        def talk() -> None:  # in a thread, since Windows pipes have no timeouts
-            try:
-                self.process.stdin.write(request)
-                self.process.stdin.flush()
-                header = self.garbled = self.process.stdout.read(wire.HEADER.size)
-                if len(header) == wire.HEADER.size:
-                    body = self.process.stdout.read(wire.reply_size(header))
-                    outcome.append(wire.decode(header, body))
-                    self.garbled = b""
-            except wire.Malformed:
-                outcome.append(Stopped("garbled"))
-            except (OSError, ValueError):
-                pass
-
-        thread = threading.Thread(target=talk, daemon=True)
-        thread.start()
-        thread.join(seconds)
-        if outcome and isinstance(outcome[0], Stopped):
-            raise outcome[0]
-        if outcome:
-            return outcome[0]
-        raise self._why_stopped(timed_out=thread.is_alive())
-
-    def _why_stopped(self, timed_out: bool) -> Stopped:
+        self.deadline = time.monotonic() + seconds
         try:
-            self.process.wait(0 if timed_out else GRACE_SECONDS)
+            self.process.stdin.write(request)
+            self.process.stdin.flush()
+            header = self.garbled = self.process.stdout.read(wire.HEADER.size)
+            if len(header) == wire.HEADER.size:
+                body = self.process.stdout.read(size := wire.reply_size(header))
+                if len(body) == size:
+                    reply, self.garbled = wire.decode(header, body), b""
+                    return reply
+        except wire.Malformed:
+            raise Stopped("garbled") from None
+        except OSError:
+            pass
+        finally:
+            self.deadline = math.inf
+        raise self._why_stopped()
+
+    def _keep_deadlines(self) -> None:
+        """Windows pipes have no timeouts, but a wait on one ends with the worker."""
+        while not self.closed.wait(WATCH_SECONDS):
+            if time.monotonic() > self.deadline:
+                self.timed_out = True
+                self.process.kill()
+
+    def _why_stopped(self) -> Stopped:
+        try:
+            self.process.wait(GRACE_SECONDS)
         except subprocess.TimeoutExpired:
             self.process.kill()
         self.trace.seek(0)
         trace = self.trace.read(TRACE_BYTES).decode(errors="replace")
-        if timed_out or trace.startswith("Timeout ("):
+        if self.timed_out or trace.startswith("Timeout ("):
             return Stopped("timeout", trace)
         if self.process.wait() == OUT_OF_MEMORY_EXIT:
             return Stopped("out_of_memory", trace)
         return Stopped("crashed" if "fatal" in trace.lower() else "exited", trace)
 
     def close(self) -> None:
+        self.closed.set()
         self.process.kill()
         self.garbled += self.process.stdout.read(TRACE_BYTES)
         self.process.communicate()
@@ -108,14 +127,20 @@ class PortableWorker(Worker):
         self.scratch.cleanup()
 
 
+def _timed(request: bytes, seconds: float) -> bytes:
+    """With the line that sets the worker's own watchdog."""
+    return f"{seconds}\n".encode() + request
+
+
 class PortableLauncher(Launcher):
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self.spare: PortableWorker | None = None
 
-    def prepare(self) -> None:
+    def prepare(self) -> PortableWorker:
         """Let the next NumPy worker start up while this process does other things."""
         self.spare = self.spare or PortableWorker(False, self.limits)
+        return self.spare
 
     def start(self, torch: bool) -> Worker:
         if self.spare and not torch:

@@ -57,7 +57,7 @@ def checker_files(course: Course, suites: Sequence[Suite], earlier: EarlierRelea
 
 
 def _compact(suite: Suite) -> bytes:
-    """Large cases' outputs keep float32's digits, which is ample and compresses to half."""
+    """Large cases' outputs keep float32's digits, which is ample and halves them in git."""
     suite = Suite.from_bytes(suite.to_bytes())
     for case in (case for exercise in suite.exercises for case in exercise.cases):
         for targets in case.expected.values() if case.role == "large" else ():
@@ -65,7 +65,7 @@ def _compact(suite: Suite) -> bytes:
                 targets[name] = target and Target(
                     target.value.astype(np.float32).astype(float), target.allowed
                 )
-    return suite.to_bytes(compression=1)
+    return suite.to_bytes()  # to inflate it would take a tenth of a check's time
 
 
 def repository_files(

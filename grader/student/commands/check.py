@@ -1,14 +1,18 @@
 """grader check"""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.errors import GraderError
-from grader.results import Judgement
-from grader.student.console import commands_stopped, make_console
+from grader.student.console import commands_stopped, make_console, paragraph
 from grader.student.workspace import Workspace
-from grader.text import known_name, plain_text
+from grader.text import known_name
+
+if TYPE_CHECKING:
+    from grader.results import Judgement
 
 
 def add_workspace_arguments(parser: ArgumentParser, default: str) -> None:
@@ -62,26 +66,26 @@ def _check(workspace: Workspace, names: list[str], arguments: Namespace) -> int:
     elif all(result.status == "missing" for result in results):
         raise workspace.no_work(names[0])
     elif arguments.name:
-        show_result(make_console(), results[0], advice)
+        show_result(results[0], advice)
     else:
-        show_progress(make_console(), results, advice)
+        show_progress(results, advice)
     if all(result.status != "graded" for result in results):
         return 2
     present = [result for result in results if result.status != "missing"]
     return int(any(result.score != result.max_score for result in present))
 
 
-def _report_to_ci(workspace: Workspace, results: list[Judgement], classroom50: bool) -> int:
+def _report_to_ci(workspace: Workspace, results: "list[Judgement]", classroom50: bool) -> int:
     from grader.student import ci
     from grader.student.advice import Advice
     from grader.student.terminal import show_progress, show_result
 
-    console, advice = make_console(), Advice(workspace)
+    advice = Advice(workspace)
     with commands_stopped():
         for result in filter(ci.turns_red, results):
-            show_result(console, result, advice)
-            console.print()
-        show_progress(console, results, advice)
+            show_result(result, advice)
+            print()
+        show_progress(results, advice)
     if os.environ.get("GITHUB_ACTIONS"):
         print(*ci.annotations(results, workspace.folder), sep="\n")
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
@@ -118,7 +122,8 @@ def _watch(workspace: Workspace, names: list[str], arguments: Namespace) -> int:
             try:
                 _check(workspace, names, arguments)
             except GraderError as error:
-                console.print(plain_text(str(error)))
-            console.print("\nWatching for changes. Ctrl-C stops.", style="dim")
+                paragraph(str(error))
+            paragraph("\nWatching for changes. Ctrl-C stops.", "dim")
+            sys.stdout.flush()
             workspace.launcher(names[0]).prepare()
     return 0

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from grader.errors import GraderError
 from grader.student.commands.check import add_workspace_arguments
-from grader.student.console import make_console
+from grader.student.console import paragraph
 from grader.student.terminal import next_exercise
 from grader.student.walkthroughs import hints_then_walkthrough
 from grader.student.workspace import Workspace
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
             return 0
         suite, exercise = chosen
         graded = workspace.check(suite.name)
-        make_console().print(hints_then_walkthrough(workspace, suite, exercise, graded, "terminal"))
+        paragraph(hints_then_walkthrough(workspace, suite, exercise, graded, "terminal"))
     return 0
 
 
