@@ -1,5 +1,6 @@
 """The `grader` command."""
 
+import contextlib
 import gc
 import os
 import sys
@@ -15,6 +16,10 @@ def main() -> None:
     from grader.commands import run
 
     status = run(sys.argv[1:])
+    if sys.argv[1:2] == ["check"]:  # it leaves nothing open, so Python need take nothing apart
+        with contextlib.suppress(OSError):  # whoever read the output has gone
+            sys.stdout.flush()
+        os._exit(status)
     gc.freeze()
     sys.exit(status)
 

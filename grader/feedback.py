@@ -1,7 +1,9 @@
 """What is said about one exercise. It stays data until a front end puts it into words."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
+
+from grader.records import dataclass
 
 ExerciseStatus = Literal[
     "passed", "failed", "not_started", "error", "timeout", "out_of_memory", "forbidden"

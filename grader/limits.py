@@ -1,6 +1,6 @@
 """Every stated limit. Each is far above what students bring; docs/limits.md lists them."""
 
-from dataclasses import dataclass
+from grader.records import dataclass
 
 MB = 1024 * 1024
 

@@ -1,11 +1,12 @@
 """The result record, from which every output is made."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from grader.errors import GraderError
 from grader.feedback import ExerciseResult
+from grader.records import dataclass
 
 FORMAT = 1
 JSON_FIELDS = """student assignment status score max_score exercise_points exercises message notes

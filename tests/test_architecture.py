@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shutil
 import sys
 from graphlib import TopologicalSorter
 
@@ -10,8 +11,8 @@ from helpers import NAMES, ROOT, run
 ENGINE = ROOT / "grader"
 FILES = [p for p in ENGINE.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
 # Each part may import only those before it.
-ORDER = """errors limits files text feedback results shares worker submission suite kinds grading
-student notebook commands instructor spec testing __main__""".split()  # noqa: SIM905
+ORDER = """errors records limits files text feedback results shares worker submission suite kinds
+grading student notebook commands instructor spec testing __main__""".split()  # noqa: SIM905
 # Outside a release, a student's commands take their suites from the course itself.
 EXCEPTIONS = {"grader.suite.shelf": "instructor", "grader.student.commands.train": "commands"}
 
@@ -54,7 +55,14 @@ def test_the_engine_knows_no_assignment_by_name():
     assert [(path, found[0]) for path in FILES if (found := pattern.search(path.read_text()))] == []
 
 
-def test_grading_loads_no_random_generators():
-    """They would add a twentieth to the time that `check` takes."""
-    code = "import sys, grader.grading.grade, grader.kinds.backward; print(*sys.modules)"
-    assert "numpy.random" not in run(sys.executable, "-c", code).split()
+def test_a_right_answers_check_loads_nothing_that_it_can_do_without(released, tmp_path):
+    """Each of these would add some hundredths to its time."""
+    shutil.copy(ROOT / "solutions" / "layernorm.py", tmp_path)
+    shutil.copy(released / "notebooks" / "layernorm.ipynb", tmp_path)
+    code = (
+        "import sys; from grader.commands import run; "
+        "assert run(['check', 'layernorm', '--dir', sys.argv[1]]) == 0; print(*sys.modules)"
+    )
+    loaded = set(run(sys.executable, "-c", code, tmp_path, cwd=released).split())
+    unneeded = {"rich", "hashlib", "zipfile", "numpy.random"}
+    assert not loaded & {*unneeded, "grader.grading.diagnosis", "grader.grading.finding"}

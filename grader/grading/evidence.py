@@ -1,12 +1,13 @@
 """What one answer did on the cases of one exercise."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
 from grader.feedback import Cause, Excerpt, ExerciseStatus, Location
 from grader.grading.outputs import MISSING, NOT_FINITE, Outputs
 from grader.kinds.function import Function, kind_of
+from grader.records import dataclass
 from grader.submission.program import Program
 from grader.suite.data import STANDARD, Case, Exercise, Suite, Target, miss
 

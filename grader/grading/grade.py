@@ -1,7 +1,7 @@
 """Grades one submission. The commands, pytest, notebooks and clusters all come through here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from grader.grading.evidence import Evidence
 from grader.grading.preparing import conflicts, prepare
 from grader.grading.readings import run_best_reading
 from grader.grading.verdicts import judge, point_to_first_causes
+from grader.records import dataclass
 from grader.results import Judgement, SubmissionStatus
 from grader.submission.candidates import SubmittedFile, answer_files
 from grader.submission.choosing import Ambiguous, Preferred, choose

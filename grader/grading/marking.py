@@ -8,13 +8,14 @@ Credit for near misses comes on top, in credit.py.
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from grader.feedback import Check
 from grader.grading.evidence import Evidence, Trial
 from grader.grading.outputs import MISSING, NOT_FINITE
+from grader.records import dataclass
 from grader.suite.data import STANDARD, Invariant, miss, norm
 
 SHARES = {"values": 0.5, "gradcheck": 0.1, "invariant": 0.1, "hard": 0.3}

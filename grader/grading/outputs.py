@@ -1,12 +1,13 @@
 """Turns what an answer returned into named arrays, or into what is wrong with it."""
 
 import dis
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from grader.kinds.function import kind_of
+from grader.records import dataclass
 from grader.suite.data import STANDARD, Case, Exercise, Suite
 from grader.worker.harnesses import WrongForm
 from grader.worker.modules import COURSE_CODE

@@ -3,13 +3,14 @@
 import copy
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
 from grader.errors import GraderError
 from grader.kinds.function import Function, Summands, call_with
+from grader.records import dataclass
 from grader.suite.data import Exercise
 from grader.suite.inputs import Array, Inputs, Rng, cases_from_shapes
 

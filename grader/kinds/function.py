@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
+from grader.records import dataclass
 from grader.suite.data import Case, Exercise, Role, Target
 from grader.suite.inputs import Array, CaseMaker, Inputs, Rng, rounded, usual_floor
 from grader.worker.harnesses import named

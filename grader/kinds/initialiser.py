@@ -7,12 +7,13 @@ allowance for the normal approximation under the goal of 1e-9 a submission.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from typing import Any
 
 import numpy as np
 
 from grader.kinds.function import Function, call_with, worst_entry
+from grader.records import dataclass
 from grader.suite.data import Case, Exercise, Suite, Target
 from grader.suite.inputs import Array
 from grader.worker.harnesses import Answer, array_like

@@ -1,12 +1,13 @@
 """An optimiser's step, compared by how far it moves the parameter."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
 
 from grader.kinds.function import Function, should_be, worst_entry
+from grader.records import dataclass
 from grader.suite.data import Case, Target
 from grader.suite.inputs import Array
 from grader.worker.harnesses import Answer, WrongForm, array_like

@@ -3,13 +3,14 @@
 import ast
 import copy
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
 from grader.kinds.backward import jacobian
 from grader.kinds.function import Function, Summands
+from grader.records import dataclass
 from grader.suite.data import Case, Exercise, norm
 from grader.suite.inputs import Array, Inputs
 

@@ -1,13 +1,14 @@
 """A training run on the student's backward pass, compared with the solution's run."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from grader.kinds.function import Function, Reshaper
+from grader.records import dataclass
 from grader.suite.corpus import Examples, corpus_of, mean_loss
 from grader.suite.data import STANDARD, Case, Exercise, Suite, Target, miss
 from grader.suite.inputs import Array, Rng

@@ -1,9 +1,9 @@
 """What follows a check: where the student stands, what the course says, and what to do next."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from grader.feedback import FrontEnd
+from grader.records import dataclass
 from grader.results import Judgement
 from grader.student.corrections import outdated
 from grader.student.workspace import Workspace

@@ -4,23 +4,23 @@ import errno
 import importlib
 import re
 import stat
-import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
 from grader import limits
 from grader.errors import Unreadable
+from grader.records import dataclass
 
 if TYPE_CHECKING:
     import tarfile
+    import zipfile
 
 OPENED = re.compile(r"\.(zip|tgz|tbz2?|txz|tar(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 ARCHIVE = re.compile(rf"{OPENED.pattern}|\.(7z|rar|zipx|(tar\.)?(gz|bz2|xz|zst))$", re.IGNORECASE)
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
-READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+READ_ERRORS = (zlib.error, EOFError, RuntimeError, ValueError, OSError)
 DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)  # ours, and not the archive's
 TAR_HEADER_BYTES = 64 * 1024
 
@@ -41,6 +41,8 @@ def list_archive(
     name: str, file: IO[bytes], count_bytes: Callable[[int], None], most_entries: int
 ) -> list[Entry]:
     """A tar has no index, so all of it is decompressed. `count_bytes` raises to stop that."""
+    import zipfile
+
     start = file.read(8)
     file.seek(0)
     try:
@@ -51,7 +53,7 @@ def list_archive(
             if start.startswith(magic):
                 file = _decompressed(importlib.import_module(module).open(file), count_bytes)
         return _list_tar(name, file, most_entries)
-    except READ_ERRORS as error:
+    except (zipfile.BadZipFile, *READ_ERRORS) as error:
         if isinstance(error, OSError) and error.errno in DISK_ERRORS:
             raise
         raise Damaged(str(error)) from None
@@ -61,7 +63,9 @@ def _normal(path: str) -> str:
     return re.sub(r"^(\./)+", "", path.replace("\\", "/"))
 
 
-def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
+def _zip_entry(archive: "zipfile.ZipFile", info: "zipfile.ZipInfo") -> Entry:
+    import zipfile
+
     def read() -> bytes:
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # Python bounds only these two while it reads, so the stated size could be a lie.
@@ -69,7 +73,7 @@ def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
         try:
             with archive.open(info) as file:
                 return file.read(info.file_size + 1)
-        except READ_ERRORS as error:
+        except (zipfile.BadZipFile, *READ_ERRORS) as error:
             raise Unreadable(f"{path} cannot be read from its archive: {error}") from None
 
     path = _normal(info.filename)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
+from grader.records import dataclass
 from grader.text import squashed
 
 CODE_FILE = re.compile(r"(.*?)((?:\.(?:py|ipynb)){1,2})(?:\.txt|\.json)?$", re.IGNORECASE)

@@ -3,13 +3,13 @@
 import json
 import re
 import textwrap
-from dataclasses import dataclass
+import zlib
 from importlib.util import decode_source
 from typing import Any
 
 from grader import limits
 from grader.errors import Unreadable
-from grader.files import digest
+from grader.records import dataclass
 
 OTHER_FORMATS = {
     b"%PDF": "a PDF export",
@@ -19,7 +19,7 @@ OTHER_FORMATS = {
     b"{\\rtf": "rich text (RTF)",
     b"version https://git-lfs": "a Git LFS pointer",
 }
-EXPERIMENT = "grader_experiment"  # in a cell's metadata, the fingerprint of its original text
+EXPERIMENT = "grader_experiment"  # in a cell's metadata, the seal of its original text
 NOT_UNICODE = re.compile("[\ud800-\udfff]")
 COLAB_MARK = "# Commented out IPython magic to ensure Python compatibility."
 COMMENTED_MAGIC = re.compile(r"^# %%[a-z].*(\n#.*)*|^# %[a-z].*", re.MULTILINE)
@@ -100,10 +100,15 @@ def _notebook_cells(name: str, text: str) -> list[Cell]:
             source = _tidy("".join(entry.get("source") or ""))
             is_code, metadata = entry.get("cell_type") == "code", entry.get("metadata")
             seal = metadata.get(EXPERIMENT) if isinstance(metadata, dict) else None
-            cells.append(Cell(number, source, is_code, bool(seal) and seal == digest(source)))
+            cells.append(Cell(number, source, is_code, bool(seal) and seal == seal_of(source)))
     except Exception:  # nbformat raises errors of its own for what it cannot convert
         raise Unreadable(f"{name} is JSON, but not a Jupyter notebook.") from None
     return cells
+
+
+def seal_of(text: str) -> str:
+    """It has only to show an edit, and hashlib is slow to import."""
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def _upgraded(text: str) -> Any:

@@ -2,10 +2,11 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from grader import limits
 from grader.errors import Unreadable
+from grader.records import dataclass
 from grader.submission.candidates import SubmittedFile
 from grader.submission.cells import read_cells
 from grader.submission.document import Document

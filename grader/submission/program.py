@@ -7,7 +7,7 @@ does no harm. The whole holds every statement in its order, so Python decides wh
 import ast
 import sys
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from types import CodeType
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 from grader import limits
 from grader.errors import Unreadable
 from grader.feedback import Excerpt, Location
+from grader.records import dataclass
 from grader.submission.candidates import stem
 from grader.submission.document import Document
 from grader.submission.names import Import

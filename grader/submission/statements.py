@@ -7,10 +7,10 @@ import copy
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import CodeType
 
+from grader.records import dataclass
 from grader.submission import magics
 from grader.submission.names import FUNCTIONS, Names, scan
 

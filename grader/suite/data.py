@@ -2,12 +2,13 @@
 
 import math
 import zlib
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from grader.records import dataclass
 from grader.text import known_name
 from grader.worker import wire
 from grader.worker.harnesses import named
@@ -89,7 +90,7 @@ class Case:
 class StoredCase(Case):
     """One that was read from bytes. What only wrong answers need is decoded on first use."""
 
-    LAZY = ("mistakes", "terms", "links")
+    LAZY = ("mistakes", "terms", "links", "right_values")
     packed: dict[str, Any]
 
     @classmethod
@@ -99,19 +100,18 @@ class StoredCase(Case):
         _make_targets(case.numeric, *case.expected.values())
         return case
 
+    def _unpacked(self, name: str) -> Any:
+        return wire.loads(zlib.decompress(self.packed[name]))
+
     @cached_property
-    def mistakes(self) -> dict[str, Targets]:  # type: ignore[override]
-        mistakes: dict[str, Targets] = wire.loads(bytes(self.packed["mistakes"]))
+    def mistakes(self) -> Any:  # type: ignore[override]
+        mistakes = self._unpacked("mistakes")
         _make_targets(*mistakes.values())
         return mistakes
 
-    @cached_property
-    def terms(self) -> Any:  # type: ignore[override]
-        return wire.loads(bytes(self.packed["terms"]))
-
-    @cached_property
-    def links(self) -> Any:  # type: ignore[override]
-        return wire.loads(bytes(self.packed["links"]))
+    terms = cached_property(lambda case: case._unpacked("terms"))  # type: ignore[assignment]
+    links = cached_property(lambda case: case._unpacked("links"))  # type: ignore[assignment]
+    right_values = cached_property(lambda case: case._unpacked("right_values"))
 
 
 def _make_targets(*tables: dict[str, Any]) -> None:
@@ -225,8 +225,13 @@ class Suite:
     def __reduce__(self) -> tuple[Any, ...]:
         return Suite.from_bytes, (self.to_bytes(),)
 
-    def to_bytes(self, compression: int = 0) -> bytes:
-        return zlib.compress(wire.encode(_plain(self)), compression)
+    def to_bytes(self, compression: int = 0, lazy_compression: int = 0) -> bytes:
+        """`lazy_compression` is for what only wrong answers need, so it slows no right one."""
+        plain = _plain(self)
+        for case in (case for exercise in plain["exercises"] for case in exercise["cases"]):
+            for name in StoredCase.LAZY:
+                case[name] = zlib.compress(wire.encode(case[name]), lazy_compression)
+        return zlib.compress(wire.encode(plain), compression)
 
     @staticmethod
     def from_bytes(data: bytes) -> "Suite":
@@ -237,10 +242,7 @@ class Suite:
 
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
-        entry = {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
-        if isinstance(value, Case):
-            entry |= {name: wire.encode(entry[name]) for name in StoredCase.LAZY}
-        return entry
+        return {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if isinstance(value, dict):

@@ -1,12 +1,12 @@
 """Where a student's commands get the public suites from, and what else a course tells them."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.files import PACKAGE
 from grader.limits import Limits
+from grader.records import dataclass
 from grader.text import known_name
 
 if TYPE_CHECKING:

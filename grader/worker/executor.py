@@ -7,13 +7,13 @@ import sys
 import traceback
 import tracemalloc
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from types import CodeType
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
 from grader import limits
+from grader.records import dataclass
 from grader.worker import wire
 from grader.worker.frames import GIVEN_CODE, STUDENT_CODE
 from grader.worker.guard import guard

@@ -57,9 +57,10 @@ class PortableWorker(Worker):
         """Before it is ready: have it import these while this process does other things."""
         from grader.worker.messages import Import, encode_request
 
+        request = _timed(encode_request(Import(modules)), START_SECONDS)
         self.unread += 1
         with contextlib.suppress(OSError):  # waiting for it will say why it has ended
-            os.write(self.process.stdin.fileno(), _timed(encode_request(Import(modules)), START_SECONDS))
+            os.write(self.process.stdin.fileno(), request)
 
     def wait_until_ready(self) -> None:
         threading.Thread(target=self._keep_deadlines, daemon=True).start()

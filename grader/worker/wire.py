@@ -7,7 +7,6 @@ forged message can do no more than a returned value could.
 import json
 import struct
 from collections.abc import Iterator, KeysView, Mapping, ValuesView
-from dataclasses import dataclass
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from grader import limits
+from grader.records import dataclass
 
 HEADER = struct.Struct("<QQ")  # bytes of JSON, bytes of array data
 DTYPES = {name: np.dtype(name) for name in ("<f8", "<f4", "<i8", "|u1", "|b1")}

@@ -12,7 +12,7 @@ from grader.instructor.course.catalog import Course
 from grader.instructor.course.markdown import around_python, sections
 from grader.instructor.course.solution import REGION, definition
 from grader.instructor.publishing.engine import template
-from grader.submission.cells import EXPERIMENT
+from grader.submission.cells import EXPERIMENT, seal_of
 from grader.submission.names import scan
 from grader.suite.data import Suite
 
@@ -91,7 +91,7 @@ def _experiment_cell(is_code: bool, text: str) -> Any:
     if not is_code:
         return nb.new_markdown_cell(text)
     # The tag lets "Run All" go on to the later cells while a function is still a stub.
-    return nb.new_code_cell(text, metadata={EXPERIMENT: digest(text), "tags": ["raises-exception"]})
+    return nb.new_code_cell(text, metadata={EXPERIMENT: seal_of(text), "tags": ["raises-exception"]})
 
 
 def _opening(suite: Suite, setup: str) -> list[Any]:

@@ -65,7 +65,7 @@ def _compact(suite: Suite) -> bytes:
                 targets[name] = target and Target(
                     target.value.astype(np.float32).astype(float), target.allowed
                 )
-    return suite.to_bytes()  # to inflate it would take a tenth of a check's time
+    return suite.to_bytes(lazy_compression=1)
 
 
 def repository_files(
