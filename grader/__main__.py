@@ -17,7 +17,7 @@ def main() -> None:
 
     status = run(sys.argv[1:])
     if sys.argv[1:2] == ["check"]:  # it leaves nothing open, so Python need take nothing apart
-        with contextlib.suppress(OSError):  # whoever read the output has gone
+        with contextlib.suppress(BrokenPipeError):  # whoever read the output has gone
             sys.stdout.flush()
         os._exit(status)
     gc.freeze()

@@ -56,8 +56,9 @@ class Workspace:
     def in_order(self, name: str | None) -> list[str]:
         """The one named assignment, or the whole course."""
         names = self.shelf.select([name] if name else None)
-        worker = self.launcher(names[0]).prepare()  # it starts while the suites load
-        worker.import_ahead(self.suite(names[0]).worker_imports)
+        launcher = self.launcher(names[0])
+        launcher.prepare()  # a worker starts while the suites load
+        launcher.prepare(self.suite(names[0]).worker_imports)
         return sorted(names, key=lambda name: self.suite(name).order)
 
     def files(self) -> list["SubmittedFile"]:

@@ -109,8 +109,8 @@ class StoredCase(Case):
         _make_targets(*mistakes.values())
         return mistakes
 
-    terms = cached_property(lambda case: case._unpacked("terms"))  # type: ignore[assignment]
-    links = cached_property(lambda case: case._unpacked("links"))  # type: ignore[assignment]
+    terms = cached_property(lambda case: case._unpacked("terms"))
+    links = cached_property(lambda case: case._unpacked("links"))
     right_values = cached_property(lambda case: case._unpacked("right_values"))
 
 

@@ -71,7 +71,7 @@ class Launcher(ABC):
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
 
-    def prepare(self) -> None:  # noqa: B027
+    def prepare(self, modules: Sequence[str] = ()) -> None:  # noqa: B027
         """A worker will soon be wanted. A launcher may start on it now."""
 
     @abstractmethod

@@ -138,10 +138,11 @@ class PortableLauncher(Launcher):
         super().__init__(limits)
         self.spare: PortableWorker | None = None
 
-    def prepare(self) -> PortableWorker:
-        """Let the next NumPy worker start up while this process does other things."""
+    def prepare(self, modules: Sequence[str] = ()) -> None:
+        """Let the next NumPy worker start up, and import these, while this process goes on."""
         self.spare = self.spare or PortableWorker(False, self.limits)
-        return self.spare
+        if modules:
+            self.spare.import_ahead(modules)
 
     def start(self, torch: bool) -> Worker:
         if self.spare and not torch:

@@ -28,7 +28,9 @@ def test_a_paragraph_is_wrapped_and_keeps_its_own_lines(capsys, monkeypatch):
     ("is_terminal", "variable", "is_styled"),
     [(True, "", True), (False, "", False), (True, "NO_COLOR", False), (False, "FORCE_COLOR", True)],
 )
-def test_only_our_own_styles_reach_a_terminal(capsys, monkeypatch, is_terminal, variable, is_styled):
+def test_only_our_own_styles_reach_a_terminal(
+    capsys, monkeypatch, is_terminal, variable, is_styled
+):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
     if variable:
         monkeypatch.setenv(variable, "1")

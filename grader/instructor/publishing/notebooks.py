@@ -7,7 +7,6 @@ from typing import Any
 
 from nbformat import v4, writes
 
-from grader.files import digest
 from grader.instructor.course.catalog import Course
 from grader.instructor.course.markdown import around_python, sections
 from grader.instructor.course.solution import REGION, definition
@@ -91,7 +90,9 @@ def _experiment_cell(is_code: bool, text: str) -> Any:
     if not is_code:
         return nb.new_markdown_cell(text)
     # The tag lets "Run All" go on to the later cells while a function is still a stub.
-    return nb.new_code_cell(text, metadata={EXPERIMENT: seal_of(text), "tags": ["raises-exception"]})
+    return nb.new_code_cell(
+        text, metadata={EXPERIMENT: seal_of(text), "tags": ["raises-exception"]}
+    )
 
 
 def _opening(suite: Suite, setup: str) -> list[Any]:
