@@ -43,7 +43,7 @@ class Judgement:
 
     @property
     def max_score(self) -> float:
-        return sum(self.worth.values())
+        return round(sum(self.worth.values()), 2)  # as a score is, or 10/3 could never be reached
 
     @property
     def worked(self) -> bool:

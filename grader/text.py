@@ -30,12 +30,17 @@ def plural(count: int, noun: str) -> str:
 
 def known_name(name: str, names: Iterable[str], kind: str = "assignment") -> str:
     """The name as the course spells it. A file name such as `MyTask.py` will do."""
+    if name in (names := list(names)):
+        return name
     spellings = {squashed(known): known for known in names}
-    if (typed := squashed(Path(name).stem)) in spellings:
-        return spellings[typed]
+    for typed in (squashed(name), squashed(Path(name).stem)):
+        if typed in spellings:
+            return spellings[typed]
     from difflib import get_close_matches
 
-    nearest = get_close_matches(typed, spellings, n=1)
+    methods = [key for key, known in spellings.items() if squashed(Path(known).suffix) == typed]
+    nearest = get_close_matches(squashed(name), spellings, n=1) if "." in name else []
+    nearest = nearest or (typed and methods) or get_close_matches(typed, spellings, n=1)
     choices = f"Choose from: {', '.join(spellings.values()) or 'none'}."
     advice = f"Did you mean {spellings[nearest[0]]}?" if nearest else choices
     raise GraderError(f"There is no {kind} called {name}. {advice}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grader.feedback import ExerciseResult, NearMiss
 from grader.grading.diagnosis import known
-from grader.grading.evidence import Evidence
+from grader.grading.evidence import Evidence, callees_first
 from grader.grading.marking import Tally, tally
 from grader.grading.slips import Slips, by_repair, slips_at_edge, slips_in
 from grader.shares import ONE_SLIP, scored
@@ -23,10 +23,11 @@ def give_credit(results: list[ExerciseResult], answers: list[Evidence]) -> list[
     """The results, with the marks that the spec's own shares give."""
     near: list[Callee] = []
     credited = {result.name: result for result in results}
-    # A caller reaches more names than what it calls, so it comes later.
-    for evidence in sorted(answers, key=lambda evidence: len(evidence.relies_on)):
+    for evidence in callees_first(
+        [e for e in answers if credited[e.exercise.name].status != "passed"]
+    ):
         result = credited[evidence.exercise.name]
-        if result.status in ("passed", "not_started", "forbidden") or evidence.exercise.is_run:
+        if result.status in ("not_started", "forbidden") or evidence.exercise.is_run:
             continue
         callees = [callee for callee in near if evidence.calls(callee.evidence)]
         misses = _near_misses(evidence, result.diagnoses, callees)
@@ -106,7 +107,7 @@ def _following(miss: NearMiss, evidence: Evidence, marks: Tally, callees: list[C
                 inherited=miss.slips[own:] or repaired.ids[own:],
                 follows=callee.evidence.exercise.name,
             )
-        if repair.within == {evidence.exercise.function}:
+        if repair.within == {evidence.exercise.unit}:
             return miss  # the slip is its own, however like the other's it looks
     return _alike(miss, evidence, callees)
 
@@ -114,7 +115,7 @@ def _following(miss: NearMiss, evidence: Evidence, marks: Tally, callees: list[C
 def _charged_in(callee: Callee) -> set[str]:
     """Its own function, and the helpers that its repair edits."""
     repair = callee.evidence.repair
-    return {callee.evidence.exercise.function, *(repair.within if repair else ())}
+    return {callee.evidence.exercise.unit, *(repair.within if repair else ())}
 
 
 def _alike(miss: NearMiss, evidence: Evidence, callees: list[Callee]) -> NearMiss:

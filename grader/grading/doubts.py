@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from grader.feedback import ExerciseResult
 from grader.grading.evidence import Evidence
 from grader.submission.statements import CONFLICT
-from grader.submission.suspects import autograd_engine
+from grader.submission.suspects import home_made_autograd
+from grader.submission.units import partly_given
 
 REFUSALS = {
     "NotAvailable": "imports a library or a file that is not here",
@@ -26,7 +27,9 @@ def raise_doubts(results: list[ExerciseResult], answers: list[Evidence]) -> list
 
 
 def _doubts(result: ExerciseResult, evidence: Evidence) -> Iterator[str]:
-    if result.score and (engine := autograd_engine(evidence.program)):
+    asked_for = partly_given(evidence.suite.stub)  # a course may set that very thing
+    unasked = (s for s in evidence.program if s.names.bound.isdisjoint(asked_for))
+    if result.score and not evidence.exercise.binding and (engine := home_made_autograd(unasked)):
         place = evidence.program.locate(engine.filename, engine.line)
         if place:
             yield f"may rest on an autograd engine, at {place}"

@@ -1,5 +1,6 @@
 """What one answer did on the cases of one exercise."""
 
+from collections.abc import Sequence
 from dataclasses import field
 from functools import cached_property
 from typing import Any
@@ -29,7 +30,7 @@ class Repair:
     """Edits of the student's own code that mend it, as the trusted side graded them afresh."""
 
     slips: int  # 1 or 2 edits
-    within: frozenset[str]  # the top-level functions or constants that were edited
+    within: frozenset[str]  # the units or constants that were edited
     outputs: frozenset[str]  # those that it gets right on all ordinary cases, public and hidden
     is_whole: bool  # it passes every small case
 
@@ -41,7 +42,7 @@ class Lead:
     causes: tuple[Cause, ...]
     location: Location | None = None
     excerpt: Excerpt | None = None
-    within: str = ""  # the top-level function that holds the location
+    within: str = ""  # the unit that holds the location
 
 
 @dataclass(eq=False)
@@ -90,8 +91,8 @@ class Evidence:
 
     def calls(self, other: "Evidence") -> bool:
         """Of two that call each other, neither counts: they must not both be let off."""
-        is_back = self.exercise.function in other.relies_on
-        return other.exercise.function in self.relies_on and not is_back
+        is_back = self.exercise.unit in other.relies_on
+        return other.exercise.unit in self.relies_on and not is_back
 
     @cached_property
     def kind(self) -> type[Function]:
@@ -157,3 +158,18 @@ class Evidence:
             return f"{shown} {problem.text}, for {case.description}."
         target = trial.target(self.convention, name)
         return self.kind.describe(case, trial.outputs.values, name, target)
+
+
+def callees_first(answers: Sequence[Evidence]) -> list[Evidence]:
+    """Each after those that it calls. Of methods that need each other, the most needed is first."""
+
+    def rank(evidence: Evidence) -> tuple[int, int]:
+        reliers = sum(evidence.exercise.unit in other.relies_on for other in answers)
+        return -reliers if evidence.exercise.reaches else 0, len(evidence.relies_on)
+
+    waiting, ordered = sorted(answers, key=rank), []
+    while waiting:
+        ready = (e for e in waiting if not any(map(e.calls, waiting)))
+        ordered.append(next(ready, waiting[0]))
+        waiting.remove(ordered[-1])
+    return ordered

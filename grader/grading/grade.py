@@ -40,7 +40,7 @@ def grade(
         message = f"There is no {suite.name}.py or {suite.name}.ipynb."
         return Graded(ungraded(suite, "missing", message))
     try:
-        choice = choose(candidates, suite.name, suite.functions, suite.given)
+        choice = choose(candidates, suite.name, suite.functions, suite.given, suite.stub)
         document, own = choice.document, OwnFiles(files, choice.document)
         slices = [prepare(suite, exercise, own) for exercise in suite.exercises]
     except Ambiguous as problem:

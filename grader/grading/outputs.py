@@ -1,6 +1,5 @@
 """Turns what an answer returned into named arrays, or into what is wrong with it."""
 
-import dis
 from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
@@ -9,8 +8,7 @@ import numpy as np
 from grader.kinds.function import kind_of
 from grader.records import dataclass
 from grader.suite.data import STANDARD, Case, Exercise, Suite
-from grader.worker.harnesses import WrongForm
-from grader.worker.modules import COURSE_CODE
+from grader.worker.harnesses import WrongForm, is_objection
 from grader.worker.wire import Foreign
 
 
@@ -66,21 +64,9 @@ def _measured(suite: Suite, exercise: Exercise, case: Case, value: Any) -> dict[
             return dict(outputs_of(value, case, exercise, suite))
         return dict(getattr(suite.support, str(exercise.measure))(value, case.inputs))
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
-        if _is_objection(error):
+        if is_objection(error):
             raise WrongForm(str(error)[:300]) from None
         raise WrongForm(f"it returned {_described(value)}, not in the form asked for") from None
-
-
-def _is_objection(error: Exception) -> bool:
-    """Whether a measure raised this for the student. One from Python or NumPy would mislead."""
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    if last is None or not isinstance(error, ValueError):
-        return False
-    package = last.tb_frame.f_globals.get("__name__", "").partition(".")[0]
-    is_raise = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
-    return is_raise and package in (COURSE_CODE, "grader")
 
 
 def read_outputs(suite: Suite, exercise: Exercise, case: Case, value: Any) -> Outputs:

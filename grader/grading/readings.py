@@ -49,7 +49,7 @@ def run_best_reading(
 def _whole_may_differ(evidence: Evidence, own: OwnFiles) -> bool:
     fault = evidence.first_fault
     raised = fault is not None and fault.status == "error"
-    return whole_may_differ(evidence.program, own, evidence.exercise.function, raised)
+    return whole_may_differ(evidence.program, own, evidence.exercise.needs, raised)
 
 
 class _Readings:
@@ -84,8 +84,8 @@ class _Readings:
 
         if failing := list(filter(is_worth_searching, self.best.values())):
             reused = self.session if self.is_clean else None
-            functions = {e.exercise.function for e in self.best.values()}
-            find_leads(self.suites, failing, functions, reused or self._new_session(failing))
+            units = {e.exercise.unit for e in self.best.values()}
+            find_leads(self.suites, failing, units, reused or self._new_session(failing))
 
     def run_whole(
         self, program: Program, failing: list[Evidence]

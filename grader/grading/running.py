@@ -108,7 +108,7 @@ class Session:
             first = self.load_faults[exercise.name] = next(filter(None, failures), None)
             evidence.uses_tensors = reply.uses_tensors is True
             if reply.found is not True:
-                message = f"{exercise.function} is not a function."
+                message = f"{exercise.function} is not a function or a class."
                 evidence.halt = first or Fault("error", message, exception="NameError")
 
     def search(
@@ -158,6 +158,7 @@ class Session:
             program.unchanged_given() if self.torch else (),
             forbids,
             seed=self.torch or "random" in program.mentioned,
+            binding=exercise.binding,
         )
 
     def ask(self, evidence: Evidence, case: Case | None, request: bytes) -> Reply | Fault | None:
@@ -218,5 +219,5 @@ def _worth_running(evidence: Evidence, case: Case, last_suite: bool) -> bool:
 def _share_halt(evidence: Evidence, answers: Sequence[Evidence]) -> None:
     """Do not wait a second time for a function that has just hung or crashed."""
     for other in answers:
-        if other.exercise.function == evidence.exercise.name and not other.halt:
+        if other.exercise.unit == evidence.exercise.name and not other.halt:
             other.halt = evidence.halt

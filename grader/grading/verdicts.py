@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
-from grader.feedback import Cause, Check, ExerciseResult, Feedback, NextStep, Upstream
+from grader.feedback import Cause, Check, ExerciseResult, Feedback, Location, NextStep, Upstream
 from grader.grading.evidence import Evidence, Fault, Lead, Repair, Trial
 from grader.grading.marking import mark
 from grader.grading.outputs import MISSING, NOT_FINITE
 from grader.grading.wrong_outputs import wrong_outputs
 from grader.shares import rounded_down
 from grader.submission.document import Document
+from grader.submission.units import methods
+from grader.suite.data import Exercise
 
 # Which wrong output says the most. Of a partly filled dict, an absent entry says the least.
 TELLING = dict(shape=0, empty=0, not_numbers=0, not_finite=1, missing=3)
@@ -41,15 +43,20 @@ def judge(evidence: Evidence, document: Document) -> ExerciseResult:
         (t.fault for t in (*evidence.ordinary, first) if t and t.fault), None
     )
     result.status = fault.status if fault and checks[0].status == "failed" else "failed"
-    definition = document.definition(exercise.function)
-    own_line = document.locate(definition.filename, definition.line) if definition else None
-    result.location = (fault and fault.location) or own_line
+    result.location = (fault and fault.location) or _own_line(exercise, document)
     result.feedback = _feedback(evidence, checks, first, fault)
     if fault and fault.location:
         result.excerpt = evidence.program.whole_line(fault.location)
     if evidence.lead:
         _add_lead(result, evidence.lead, evidence.repair)
     return result
+
+
+def _own_line(exercise: Exercise, document: Document) -> Location | None:
+    if not (definition := document.definition(exercise.function)):
+        return None
+    method = methods(definition.node).get(exercise.unit)
+    return document.locate(definition.filename, method.lineno if method else definition.line)
 
 
 def _add_lead(result: ExerciseResult, lead: Lead, repair: Repair | None) -> None:
@@ -158,7 +165,7 @@ def point_to_first_causes(results: list[ExerciseResult], answers: list[Evidence]
         masked = evidence.kind.is_statistical or its_evidence.failures(its_evidence.ordinary)
         if masked or set(result.diagnoses) <= set(other.diagnoses):
             inherited = tuple(replace(cause, text="") for cause in other.feedback.causes)
-            if not (evidence.lead and evidence.lead.within == evidence.exercise.function):
+            if not (evidence.lead and evidence.lead.within == evidence.exercise.unit):
                 feedback, result.excerpt = Feedback(feedback.symptom, inherited), None
         is_only_cause = result.score == result.max_score
         upstream = Upstream(other.name, other.status != "not_started", is_only_cause)

@@ -62,7 +62,7 @@ def show(
 
 def with_cells_to_run(result: Judgement, suite: Suite) -> Judgement:
     """A live check sees only the cells that have been run, which is what a beginner forgets."""
-    functions = {exercise.name: exercise.function for exercise in suite.exercises}
+    functions = {exercise.name: exercise.unit for exercise in suite.exercises}
 
     def reworded(exercise: ExerciseResult) -> ExerciseResult:
         if exercise.status != "not_started":

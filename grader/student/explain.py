@@ -92,7 +92,7 @@ def _to_explain(graded: Graded, exercise: str) -> Evidence:
     """A training run says little. If the function that it calls fails alone, that says more."""
     evidence = evidence_for(graded, exercise)
     failing = [result.name for result in graded.judgement.exercises if result.status != "passed"]
-    function = evidence.exercise.function
+    function = evidence.exercise.unit
     return evidence_for(graded, function) if function in failing else evidence
 
 

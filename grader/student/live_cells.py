@@ -39,7 +39,8 @@ class LiveCells:
         later_texts: set[str] = set()
         later_functions: set[str] = set()
         for position, text in reversed(list(enumerate(self.shell.history_manager.input_hist_raw))):
-            functions = set(re.findall(r"^\s*def\s+(\w+)", text, re.MULTILINE)) & set(graded)
+            defined = set(re.findall(r"^\s*(?:def|class)\s+(\w+)", text, re.MULTILINE))
+            functions = defined & set(graded)
             if cell := self.ids.get(position):
                 is_stale = cell in gone
                 gone.add(cell)

@@ -49,13 +49,17 @@ def pictures(suite: Suite, graded: Graded, shelf: Shelf) -> Iterator[Picture]:
 def _drawn_in_worker(suite: Suite, name: str, runs: list[Evidence], session: Session) -> Picture:
     needed = list(inspect.signature(getattr(suite.support, name)).parameters)[1:]
     working = {evidence.exercise.name: evidence for evidence in runs if not evidence.halt}
+    # A class works once all of its exercises do.
+    unready = {exercise.function for exercise in suite.exercises if exercise.name not in working}
+    working = {e.exercise.function: e for e in runs if e.exercise.function not in unready} | working
     if waiting := [function for function in needed if function not in working]:
         return Picture(name, None, f"it needs a working {' and '.join(waiting)}")
     for function in needed:
         session.load(working[function])
     evidence = working[needed[0]] if needed else Evidence(suite, suite.exercises[0])
     case = Case(name, "this picture", "ordinary", {}, [], 0, 0, seconds=PICTURE_SECONDS)
-    request = Draw(name, needed, suite.given, suite.judge_support)
+    exercises = [working[function].exercise.name for function in needed]
+    request = Draw(name, exercises, suite.given, suite.judge_support)
     reply: Any = session.ask(evidence, case, encode_request(request)) or evidence.halt
     if isinstance(reply, Fault):
         return Picture(name, None, reply.message.rstrip("."))

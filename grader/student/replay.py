@@ -17,6 +17,7 @@ from grader.grading.grade import Graded
 from grader.student.rerun import Rerun
 from grader.student.workspace import Workspace
 from grader.submission.program import Program
+from grader.submission.units import is_untouched, methods
 from grader.suite.data import STANDARD, Target
 from grader.suite.inputs import Array
 from grader.text import known_name, plain_text
@@ -93,12 +94,12 @@ def _same(written: Any, stored: Any) -> bool:
 def _passing(graded: Graded, evidence: Evidence) -> list[str]:
     """The student's other functions that are right, and so not worth stepping through."""
     passed = {result.name for result in graded.judgement.exercises if result.status == "passed"}
-    return sorted(passed - {evidence.exercise.function})
+    return sorted(passed - {evidence.exercise.unit})
 
 
 def _trace(rerun: Rerun, trial: Trial, passing: list[str], is_comparable: bool) -> Iterator[str]:
     program, has_harness = rerun.checked.program, rerun.exercise.harness is not None
-    spans = dict(_spans(program))
+    spans = dict(_spans(program, passing, rerun.checked.suite.stub))
     notes: list[Note] = rerun.through(
         "traced",
         trial.case,
@@ -110,7 +111,7 @@ def _trace(rerun: Rerun, trial: Trial, passing: list[str], is_comparable: bool) 
     for depth, sort, name, detail in notes or ():
         margin = "    " * depth
         if sort == "call" and has_harness:
-            yield from ("", f"Call {detail} of {rerun.exercise.function}:")
+            yield from ("", f"Call {detail} of {rerun.exercise.unit}:")
         elif sort == "line":
             yield textwrap.indent(_source(program, (name, detail), spans[name, detail]), margin)
         elif sort == "later":
@@ -138,11 +139,17 @@ def _calls_to_show(rerun: Rerun, trial: Trial, is_comparable: bool) -> list[int]
     return [last - 1, last] if last else [0]
 
 
-def _spans(program: Program) -> Iterator[tuple[Place, int]]:
+def _spans(program: Program, passing: list[str], stub: str) -> Iterator[tuple[Place, int]]:
     """Where each statement starts, and its last line. For a block, that of its header."""
     for statement in program:
         if statement.node and statement.filename.startswith(STUDENT_CODE):
-            for node in ast.walk(statement.node):
+            known = [
+                method
+                for unit, method in methods(statement.node).items()
+                if unit in passing or is_untouched(unit, method, stub)
+            ]
+            unshown = {node for method in known for node in ast.walk(method)}
+            for node in (node for node in ast.walk(statement.node) if node not in unshown):
                 if isinstance(node, ast.stmt):
                     body = getattr(node, "body", None)
                     last = body[0].lineno - 1 if body else node.end_lineno or 0

@@ -12,7 +12,7 @@ UUID = r"-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # Canvas adds one to a nam
 COPY_MARKS = re.compile(
     rf"^copy of |({UUID}| ?\(\d+\)|[-_ ]{{1,3}}(copy ?\d*|\d+)){{1,3}}$", re.IGNORECASE
 )
-DEFINED = re.compile(rb"def +([\w\x80-\xff]{1,200}) *\(")
+DEFINED = re.compile(rb"(?:def|class) +([\w\x80-\xff]{1,200}) *[(:]")
 # What follows these may name a module, in a script or in a notebook's JSON.
 IMPORTED = re.compile(
     rb"(?:from|import|run|import_module|__import__|run_module|run_line_magic)"

@@ -35,7 +35,7 @@ class Choice:
 
 
 def choose(
-    files: Sequence[SubmittedFile], module: str, functions: Sequence[str], given: str
+    files: Sequence[SubmittedFile], module: str, functions: Sequence[str], given: str, stub: str
 ) -> Choice:
     if len(files) > limits.CANDIDATES:
         raise Unreadable(f"More than {limits.CANDIDATES} files are named after this assignment.")
@@ -44,7 +44,8 @@ def choose(
     problems: list[Unreadable] = []
     for file in sorted(files, key=lambda file: (file.name.count("/"), file.name)):
         try:
-            readable.append(Document(file.name, module, read_cells(file.name, file.data), given))
+            cells = read_cells(file.name, file.data)
+            readable.append(Document(file.name, module, cells, given, stub))
         except Unreadable as problem:
             problems.append(problem)
 

@@ -11,6 +11,7 @@ from typing import Any
 from grader.feedback import Excerpt, Location
 from grader.submission.cells import Cell, rejoined
 from grader.submission.statements import Statement, parse_statements
+from grader.submission.units import is_untouched
 from grader.text import plain_text
 from grader.worker.frames import GIVEN_CODE, STUDENT_CODE
 
@@ -25,8 +26,10 @@ class Document:
     `module` tells this file's frames from those of the student's other files.
     """
 
-    def __init__(self, name: str, module: str, cells: list[Cell], given: str = "") -> None:
-        self.name, self.module, self.cells = name, module, cells
+    def __init__(
+        self, name: str, module: str, cells: list[Cell], given: str = "", stub: str = ""
+    ) -> None:
+        self.name, self.module, self.cells, self.stub = name, module, cells, stub
         self.given = parse_statements(GIVEN_CODE, given)
         joined = rejoined(cells)
         self.origins = {self._filename(cell): cell for cell in (*cells, *joined) if cell.is_code}
@@ -68,7 +71,11 @@ class Document:
         statements = parse_statements(self._filename(cell), cell.source)
         if cell.is_experiment:  # slow, and not the student's: it runs only as far as answers use it
             return [replace(statement, dormant=True) for statement in statements]
-        return statements
+        return [replace(s, is_untouched=True) if self._is_untouched(s) else s for s in statements]
+
+    def _is_untouched(self, statement: Statement) -> bool:
+        name = getattr(statement.node, "name", "")
+        return is_untouched(name, statement.node, self.stub) and not self.is_given(statement)
 
     def _filename(self, cell: Cell) -> str:
         return f"{STUDENT_CODE}{self.module}:{cell.number or 0}"
@@ -147,7 +154,9 @@ class Document:
             )
             if position < len(self.given) or "*" in statement.names.bound:
                 return (-1, position)  # so that a star import displaces none of the student's names
-            declares = statement.is_definition or statement.is_import
+            # A decorator runs at once, and may read any name above it, such as a registry.
+            is_plain = statement.is_definition and not getattr(statement.node, "decorator_list", ())
+            declares = is_plain or statement.is_import
             return (0 if declares and not rebound else 1, position)
 
         stack = [(p, False) for p in sorted(waits_for, key=definitions_first, reverse=True)]

@@ -121,9 +121,9 @@ def _without_docstring(node: ast.FunctionDef) -> list[str]:
     return [ast.dump(line) for line in body]
 
 
-def slice_for(function: str, own: OwnFiles) -> Program:
+def slice_for(names: Collection[str], own: OwnFiles) -> Program:
     program = Program({MAIN: own.main}, {}, own.contents(with_code=False))
-    wanted: dict[str, set[str]] = {MAIN: {function, "ARRAYS"}}
+    wanted: dict[str, set[str]] = {MAIN: {*names, "ARRAYS"}}
     pending = [MAIN]
     while pending:
         module = pending.pop()
@@ -142,9 +142,9 @@ def slice_for(function: str, own: OwnFiles) -> Program:
                     raise Unreadable(
                         f"The answer imports more than {limits.OWN_MODULES} own files."
                     )
-                names = _taken(member, wanted[module], statements)
-                if other not in wanted or names - wanted[other]:
-                    wanted.setdefault(other, set()).update(names)
+                taken = _taken(member, wanted[module], statements)
+                if other not in wanted or taken - wanted[other]:
+                    wanted.setdefault(other, set()).update(taken)
                     pending.append(other)
                 if member and found.definition(member):
                     break

@@ -21,7 +21,7 @@ REFLECTION = {
 PURE = {"numpy", "math", "typing", "collections", "functools", "itertools", "__future__"}
 
 
-def whole_may_differ(program: Program, own: OwnFiles, function: str, raised: bool) -> bool:
+def whole_may_differ(program: Program, own: OwnFiles, wanted: list[str], raised: bool) -> bool:
     """`raised` says that the slice ended in an exception, which a setting alone can cause."""
     document, needed = own.main, program.statements[MAIN]
     taken = {statement for statement in needed if statement not in document.given}
@@ -35,7 +35,7 @@ def whole_may_differ(program: Program, own: OwnFiles, function: str, raised: boo
         return True
 
     # So the slice only binds names. What is left out may bind them again, or get at their values.
-    names = {function, "ARRAYS"}
+    names = {*wanted, "ARRAYS"}
     names.update(*(s.names.bound | s.names.used | s.names.used_later for s in needed))
     within_reach = _within_reach(document, names)
     for statement in document.in_order:

@@ -34,6 +34,7 @@ class Statement:
     problem: str = ""
     dormant: bool = False  # in a cell that IPython would not run, such as %%script false
     writes: magics.Written | None = None
+    is_untouched: bool = False  # it has given lines too, and is still as the stub has it
 
     @cached_property
     def code(self) -> CodeType | None:
@@ -84,8 +85,12 @@ class Statement:
 
     @cached_property
     def is_stub(self) -> bool:
-        """Whether this is a function in which nothing has been written yet."""
-        return isinstance(self.node, FUNCTIONS) and all(map(_is_placeholder, self.node.body))
+        """Whether this is a function or a class in which nothing has been written yet."""
+        return self.is_untouched or is_blank(self.node)
+
+
+def is_blank(node: ast.AST | None) -> bool:
+    return isinstance(node, FUNCTIONS) and all(map(_is_placeholder, node.body))
 
 
 def _is_placeholder(node: ast.stmt) -> bool:

@@ -126,7 +126,7 @@ def _is_small(node: ast.expr) -> bool:
     return isinstance(value, float) and 0 < value <= 0.01
 
 
-def autograd_engine(statements: Iterable[Statement]) -> Statement | None:
+def home_made_autograd(statements: Iterable[Statement]) -> Statement | None:
     """A class with arithmetic of its own, or closures that add to some object's gradient."""
     for statement in statements:
         if isinstance(statement.node, ast.ClassDef) or ARITHMETIC & statement.names.attributes:

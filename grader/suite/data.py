@@ -14,6 +14,7 @@ from grader.worker import wire
 from grader.worker.harnesses import named
 from grader.worker.messages import Call, encode_request
 from grader.worker.modules import run_source
+from grader.worker.objects import Binding, answer_in
 
 STANDARD = ""  # the convention that the solution follows
 Role = Literal["ordinary", "hard", "large", "long"]
@@ -137,7 +138,7 @@ class KnownMistake:
 @dataclass(eq=False)
 class Exercise:
     name: str
-    function: str
+    function: str  # the top-level function or class that students write
     kind: str  # its class, as in "grader.kinds.function:Function"
     points: float
     weights: dict[str, float]  # output -> its share of the points
@@ -157,6 +158,21 @@ class Exercise:
     details: dict[str, Any] = field(default_factory=dict)  # whatever its kind needs
     cases: list[Case] = field(default_factory=list)
     mistakes: dict[str, KnownMistake] = field(default_factory=dict)
+    method: str = ""  # of that class, if the exercise is only one
+    binding: Any = None  # a Binding, if the answer works on objects
+    reaches: list[str] = field(default_factory=list)  # then, the units that the solution runs
+
+    @property
+    def unit(self) -> str:
+        return f"{self.function}.{self.method}" if self.method else self.function
+
+    @property
+    def needs(self) -> list[str]:
+        """The student's definitions that a case is run with."""
+        return [self.function, *(Binding(*self.binding).others if self.binding else ())]
+
+    def answer_in(self, module: Any, support: Any) -> Any:
+        return answer_in(vars(module), self.function, self.binding, support)
 
     def call(self, case: Case) -> Call:
         return Call(
@@ -199,6 +215,10 @@ class Suite:
     @property
     def functions(self) -> list[str]:
         return list(dict.fromkeys(exercise.function for exercise in self.exercises))
+
+    @property
+    def units(self) -> set[str]:
+        return {exercise.unit for exercise in self.exercises}
 
     @property
     def training(self) -> Exercise | None:

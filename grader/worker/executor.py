@@ -32,6 +32,7 @@ from grader.worker.messages import (
     read_request,
 )
 from grader.worker.modules import MAIN, Modules, NotAvailable, NoTorch, extend_builtins, run_source
+from grader.worker.objects import answer_in
 from grader.worker.scratch import scratch
 from grader.worker.unfinished import finished_steps
 from grader.worker.watch import watch_for_nudges
@@ -65,6 +66,7 @@ class Printed(io.RawIOBase):
 @dataclass
 class Answer:
     function: Any
+    written: Any  # the class, say, where `function` is bound to a harness
     modules: Modules
     support: Any  # the spec's harnesses
     forbids: list[str]
@@ -139,8 +141,8 @@ class Executor:
                 modules.sources[module].statements[position] = [code]
             modules.start()
         names = vars(modules.loaded[MAIN])
-        function = names.get(request.function)
         support = self._support(request.given, request.support)
+        function = answer_in(names, request.function, request.binding, support)
         uses_tensors = str(names.get("ARRAYS")).lower() in ("torch", "pytorch")
         if uses_tensors:
             if not self.has_torch:
@@ -153,7 +155,8 @@ class Executor:
                     _replace(modules, getattr(modules.loaded[module], name, None), given)
             function = tensors.taking_arrays(function) if callable(function) else None
         forbids = [name for name, _ in request.forbids]
-        self.answers[request.exercise] = Answer(function, modules, support, forbids)
+        written = names.get(request.function) if request.binding else function
+        self.answers[request.exercise] = Answer(function, written, modules, support, forbids)
         failures = [describe(e, at) for e, at in modules.failures[:MOST_FAILURES]]
         return Reply(failures=failures, found=callable(function), uses_tensors=uses_tensors)
 
@@ -172,7 +175,7 @@ class Executor:
             sys.modules["torch"].default_generator.manual_seed(0)
 
     def _support(self, given: str, support: str) -> Any:
-        if given and support not in self.support:
+        if (given or support) and support not in self.support:
             self.support[support] = run_source(support, solution=run_source(given, GIVEN_CODE))
         return self.support.get(support)
 
@@ -223,7 +226,7 @@ class Executor:
 
         support = run_source(request.support, solution=run_source(request.given))
         paint = getattr(support, request.picture)
-        functions = [self.answers[name].function for name in request.exercises]
+        functions = [self.answers[name].written for name in request.exercises]
         with self._inspection():
             png = draw(paint.__doc__ or request.picture, lambda figure: paint(figure, *functions))
         return Reply(png)

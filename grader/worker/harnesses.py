@@ -4,6 +4,7 @@ A harness takes the student's function and a case's inputs, and runs inside the 
 only collects values: it never sees an expected one and never judges.
 """
 
+import dis
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -13,12 +14,25 @@ from typing import Any
 import numpy as np
 
 from grader.worker.messages import Call
+from grader.worker.modules import COURSE_CODE
 
 Answer = Callable[..., Any]
 
 
 class WrongForm(Exception):
     """The answer returned something that the harness cannot go on with."""
+
+
+def is_objection(error: Exception) -> bool:
+    """Whether our code raised this for the student. One from Python or NumPy would mislead."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    if last is None or not isinstance(error, ValueError):
+        return False
+    package = last.tb_frame.f_globals.get("__name__", "").partition(".")[0]
+    is_raise = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    return is_raise and package in (COURSE_CODE, "grader")
 
 
 def array_like(value: Any, like: np.ndarray, name: str) -> np.ndarray:

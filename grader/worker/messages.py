@@ -20,6 +20,7 @@ class Load(NamedTuple):
     unchanged: Sequence[tuple[str, str]] = ()  # the given functions left as they were, by module
     forbids: Sequence[tuple[str, str]] = ()  # each routine's dotted name, and the reason
     seed: bool = False  # reset the global random generators
+    binding: Any = None  # for an answer that works on objects
 
 
 class Import(NamedTuple):

@@ -203,5 +203,6 @@ def run_source(source: str, filename: str = "<course>", **names: Any) -> ModuleT
     """A module made from the course's own source text, never from a student's."""
     module = ModuleType(COURSE_CODE)
     vars(module).update(names)
+    sys.modules.setdefault(COURSE_CODE, ModuleType(COURSE_CODE))  # a dataclass looks it up
     exec(compile(source, filename, "exec", __future__.annotations.compiler_flag), vars(module))
     return module

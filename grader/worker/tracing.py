@@ -13,6 +13,7 @@ import numpy as np
 
 from grader.worker.frames import Place
 from grader.worker.harnesses import Answer, named
+from grader.worker.objects import fields, is_tensor
 
 PASSES = 3  # of one line in a loop, those that are shown
 MOST_NOTES = 600
@@ -121,6 +122,9 @@ class _Tracer:
         is_inline = code.co_name.startswith("<") and bool(self.stack)  # a lambda or comprehension
         if code.co_filename not in self.files or is_inline or code.co_name in self.skipped:
             return None
+        lines = ((code.co_filename, line) for _, _, line in code.co_lines())
+        if not any(place in self.starts for place in lines):  # a method that is known to be right
+            return None
         if self.stack and self.stack[-1].is_quiet:
             return None
         shows_arguments = self.has_harness and not self.stack  # the script does not have these
@@ -191,11 +195,15 @@ def _parts(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, str]]:
             yield from _parts(f"{name}[{key!r}]", item, depth + 1)
     elif text := shown(value):
         yield name, text
+    elif depth < 2:  # of an object, the numbers; what else it holds may lead to a whole graph
+        for key, item in fields(value).items():
+            if isinstance(item, Number | np.ndarray):
+                yield f"{name}.{key}", shown(item)
 
 
 def shown(value: Any) -> str:
     """Numbers to five digits, and an array with its shape. Nothing for a function and the like."""
-    if type(value).__module__.startswith("torch") and hasattr(value, "detach"):
+    if is_tensor(value):
         value = value.detach().numpy()
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fiub":
         return f"{grid(value)}  shape {value.shape}" if value.ndim else shown(value.item())

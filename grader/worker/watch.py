@@ -10,6 +10,7 @@ import numpy as np
 
 from grader.worker.frames import GIVEN_CODE, STUDENT_CODE, student_place
 from grader.worker.guard import guard, is_complex_step
+from grader.worker.objects import is_tensor
 
 NEARBY = 2e-3  # a nudge is smaller than this; the random entries of an input differ by far more
 # Finite differences show at once, so watching more would only slow honest code.
@@ -21,7 +22,7 @@ def _arrays(values: Any) -> Iterator[np.ndarray]:
     for value in values:
         inside = value.values() if type(value) is dict else value
         for item in inside if type(value) in (dict, list, tuple) and len(value) < 50 else [value]:
-            if type(item).__name__ == "Tensor":
+            if is_tensor(item):
                 with suppress(RuntimeError, TypeError):  # under vmap, say, it has no data
                     item = item.detach().numpy()
             if type(item) is np.ndarray and item.dtype.kind in "fc" and item.size >= SHORTEST_ROW:

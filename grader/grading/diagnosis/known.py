@@ -8,6 +8,7 @@ ARITHMETIC = {
     "OverflowError",
     "ZeroDivisionError",
     "FloatingPointError",
+    "RecursionError",
     "ValueError",
     "OverMemory",
 }

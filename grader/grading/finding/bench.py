@@ -37,7 +37,8 @@ class Runaway(BaseException):
 
 
 class Bench:
-    def __init__(self, suite: Suite, load: Loader, work: int) -> None:
+    def __init__(self, suite: Suite, load: Loader, work: int, skipped: Sequence[str]) -> None:
+        self.skipped = skipped
         self.suite, self.exercise, self._load, self.work = suite, suite.exercises[0], load, work
         self.switched: dict[int, CodeType] = {}
         self.turns = self.cost = 0
@@ -48,7 +49,7 @@ class Bench:
         vars(builtins).update(hooks, __turns__=lambda items: map(self._turn, items))
 
     def begin(self, sources: Sequence[str]) -> None:
-        self.listings = [Listing(source) for source in sources]
+        self.listings = [Listing(source, self.skipped) for source in sources]
         self.steps = [step for listing in self.listings for step in listing.steps]
         self.numbers = {step: number for number, step in enumerate(self.steps)}
         self.plain = self._compiled(map(self._with_switches, self.listings))
@@ -95,8 +96,7 @@ class Bench:
         self.switched.clear()
         code = self.plain
         try:
-            # A statement at the top level has run already, so no switch can change it.
-            if all(e.node in e.step.switchable and e.step.statement.col_offset for e in edits):
+            if all(map(_can_be_switched, edits)):
                 for step in {edit.step for edit in edits}:
                     splices = [splice for e in edits if e.step is step for splice in e.splices]
                     text = step.listing.spliced(splices, within=step.value)
@@ -182,6 +182,12 @@ class Bench:
             for targets in case.expected.values()
         )
         return min(by_convention, key=len)
+
+
+def _can_be_switched(edit: Edit) -> bool:
+    """A statement at the top level has run already, and a cache would repeat its last result."""
+    step = edit.step
+    return edit.node in step.switchable and step.statement.col_offset > 0 and not step.listing.caches
 
 
 def _is_right(found: np.ndarray | None, target: Any) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from grader.grading.finding.edits import MOST_VARIABLES, REDUCTIONS, SYMBOLS, Change, Edit, Editor
 from grader.grading.finding.listing import is_variable
+from grader.worker.objects import fields
 
 # What each operator may be written in place of, and the sort of slip that this is.
 OPERATORS = {
@@ -243,7 +244,7 @@ def _of_value(editor: Editor, node: ast.expr) -> Iterator[Change]:
         yield from (("value", other) for other in list(dict.fromkeys(others))[:MOST_VARIABLES])
         if value.dtype == bool:
             yield "comparison", f"~{old}"
-    elif type(editor.scope.get(old)) in (dict, list) and not isinstance(parent, ast.Subscript):
+    elif _holds_values(editor.scope.get(old)) and not isinstance(parent, ast.Subscript):
         same = (n for n, other in editor.scope.items() if type(other) is type(editor.scope[old]))
         yield from (("value", name) for name in same if name != old)
     elif old == "None" and isinstance(parent, ast.Call):
@@ -255,6 +256,10 @@ def _of_value(editor: Editor, node: ast.expr) -> Iterator[Change]:
             yield from (
                 ("value", name) for name in get_close_matches(old, editor.variables, 4, 0.3)
             )
+
+
+def _holds_values(value: object) -> bool:
+    return type(value) in (dict, list) or bool(fields(value))
 
 
 def _of_statement(editor: Editor) -> Iterator[Change]:

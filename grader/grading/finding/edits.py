@@ -11,6 +11,7 @@ import numpy as np
 
 from grader.grading.finding.listing import Splice, Step
 from grader.grading.finding.tracing import Trace, as_array
+from grader.worker.objects import fields
 
 SYMBOLS = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.MatMult: "@", ast.Pow: "**",
@@ -80,7 +81,9 @@ class Editor:
         found: dict[str, Any] = {}
         for name, value in self.scope.items():
             entries = value.items() if type(value) is dict else ()
-            found |= {f"{name}[{key!r}]": entry for key, entry in entries} or {name: value}
+            parts = {f"{name}[{key!r}]": entry for key, entry in entries}
+            parts |= {f"{name}.{key}": field for key, field in fields(value).items()}
+            found |= parts or {name: value}
         arrays = ((name, as_array(value, copy=False)) for name, value in reversed(found.items()))
         return {name: array for name, array in arrays if array is not None}
 

@@ -8,12 +8,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from grader.grading.diagnosis.diagnose import diagnose
-from grader.grading.evidence import Evidence, Lead, Repair
+from grader.grading.evidence import Evidence, Lead, Repair, callees_first
 from grader.grading.finding.findings import Findings, Mark, Mismatch
 from grader.grading.running import ALWAYS_RUN, FORGED, Session
 from grader.grading.slips import UNNAMED
 from grader.submission.program import Program
 from grader.submission.statements import Statement, parse_statements
+from grader.submission.units import edited_units, is_untouched, methods, owner, unit_at, with_edits
 from grader.suite.data import Exercise, Suite
 from grader.worker.messages import Reply
 
@@ -37,8 +38,15 @@ class Mending:
         return bool(self.statements)
 
     def __add__(self, other: "Mending") -> "Mending":
-        is_new = not other.statements.keys() <= self.statements.keys()
-        return Mending(other.statements | self.statements, self.slips + other.slips * is_new)
+        statements = other.statements | self.statements
+        for old in self.statements.keys() & other.statements.keys():
+            statements[old] = with_edits(old, self.statements[old], other.statements[old])
+        is_new = not other.units <= self.units
+        return Mending(statements, self.slips + other.slips if is_new else self.slips)
+
+    @property
+    def units(self) -> set[str]:
+        return {unit for old, new in self.statements.items() for unit in edited_units(old, new)}
 
     def applied_to(self, program: Program) -> Program:
         statements = {
@@ -55,7 +63,7 @@ def is_worth_searching(evidence: Evidence) -> bool:
         return False
     public = [t for t in evidence.trials if not t.hidden and t.case.role in ALWAYS_RUN]
     convention = evidence.best_convention()
-    is_unwritten = any(statement.is_stub for statement in evidence.program)
+    is_unwritten = any(s.is_stub and s.names.bound & evidence.relies_on for s in evidence.program)
     return not is_unwritten and any(trial.wrong(convention) for trial in public)
 
 
@@ -64,11 +72,13 @@ def find_leads(
 ) -> None:
     """Every search comes before the first hidden input, which only a repair's grading needs.
 
-    `everything` names the graded functions. Each is searched only for its own exercise, so a
+    `everything` names the graded units. Each is searched only for its own exercise, so a
     caller is searched after what it calls, and with that one's repair in place.
     """
     found: dict[Evidence, Mending] = {}
-    for evidence in sorted(answers, key=lambda evidence: len(evidence.relies_on)):
+    waiting, doubted = callees_first(answers), set[Evidence]()
+    while waiting:
+        evidence = waiting.pop(0)
         callees = [other for other in answers if evidence.calls(other)]
         unmended = [other for other in callees if other not in found]
         # An edit of the caller could then only make up for the other's slip.
@@ -80,33 +90,63 @@ def find_leads(
         for other in (other for other in callees if other in found):
             theirs += found[other]
         if theirs.slips and not is_worth_searching(_run(evidence, theirs, suites[:1], session)):
-            found[evidence] = theirs
+            found[evidence], evidence.lead = theirs, None
         elif mending := theirs + _search(evidence, theirs, everything, session):
-            found[evidence] = mending
+            # Two methods may each be checked through the other. The edit that mends both is the
+            # likelier, and its method then counts as the callee.
+            mutual = _mutual(evidence, answers) if mending.slips > theirs.slips else []
+            rivals = [other for other in mutual if other in waiting and evidence not in doubted]
+            if any(is_worth_searching(_run(o, mending, suites[:1], session)) for o in rivals):
+                doubted.add(evidence)
+                waiting.insert(waiting.index(max(rivals, key=waiting.index)) + 1, evidence)
+            else:
+                found[evidence] = mending
+                evidence.relies_on = evidence.relies_on - {o.exercise.unit for o in mutual}
+                waiting[:0] = [other for other in mutual if other not in (*found, *waiting)]
         session.load_faults.clear()
     for evidence, mending in found.items():
         evidence.repair = _graded_afresh(evidence, mending, suites, session)
 
 
+def _mutual(evidence: Evidence, answers: Sequence[Evidence]) -> list[Evidence]:
+    reliers = (o for o in answers if o is not evidence and evidence.exercise.unit in o.relies_on)
+    return [o for o in reliers if o.exercise.reaches and o.exercise.unit in evidence.relies_on]
+
+
+def _to_search(evidence: Evidence, theirs: Mending, others: set[str]) -> tuple[Searched, list[str]]:
+    """The statements, with the callees' repairs in place, and the methods to pass over in them."""
+    searched, skipped = [], list[str]()
+    for module, position, old in evidence.program.students_own():
+        statement = theirs.statements.get(old, old)
+        settled = [
+            unit
+            for unit, method in methods(statement.node).items()
+            if owner(unit, evidence.suite.units) in others
+            or unit in theirs.units
+            or is_untouched(unit, method, evidence.suite.stub)
+        ]
+        if len(settled) < len(methods(statement.node)) or (
+            not settled and statement is old and others.isdisjoint(statement.names.bound)
+        ):
+            searched.append((module, position, statement))
+            skipped += settled
+    return searched, skipped
+
+
 def _search(evidence: Evidence, theirs: Mending, everything: set[str], session: Session) -> Mending:
     """Gives the evidence its lead."""
-    others = everything - {evidence.exercise.function}
-    searched = [
-        (module, position, statement)
-        for module, position, statement in evidence.program.students_own()
-        if others.isdisjoint(statement.names.bound) and statement not in theirs.statements
-    ]
+    searched, skipped = _to_search(evidence, theirs, everything - {evidence.exercise.unit})
     with contextlib.suppress(*FORGED, RecursionError):
         sources = [ast.unparse(statement.node or ast.Pass()) for _, _, statement in searched]
         if sum(map(len, sources)) > LONGEST or not any(s.names.computes for _, _, s in searched):
             return Mending({}, 0)
         places = [(module, position) for module, position, _ in searched]
-        arguments = [_small_cases(evidence), sources, _work_for(evidence)]
+        arguments = [_small_cases(evidence), sources, _work_for(evidence), skipped]
         mended = replace(evidence, program=theirs.applied_to(evidence.program))
         if isinstance(reply := session.search(mended, SEARCH, places, arguments), Reply):
             findings = Findings(*reply.value)
             evidence.lead = _lead(findings, evidence, searched)
-            return _mending(findings, searched)
+            return _mending(findings, searched, evidence.program)
     return Mending({}, 0)
 
 
@@ -125,11 +165,13 @@ def _small_cases(evidence: Evidence) -> bytes:
     return _packed[exercise]
 
 
-def _mending(findings: Findings, searched: Searched) -> Mending:
+def _mending(findings: Findings, searched: Searched, program: Program) -> Mending:
     statements = {}
     for number, source in findings.repaired:
-        old = searched[number][2]
-        (statements[old],) = parse_statements(old.filename, source[: 2 * LONGEST])
+        module, position, _ = searched[number]
+        old = program.statements[module][position]
+        (new,) = parse_statements(old.filename, source[: 2 * LONGEST])
+        statements[old] = with_edits(old, new)
     return Mending(statements, 0 if not statements else 1 if findings.slips == 1 else 2)
 
 
@@ -151,7 +193,7 @@ def _graded_afresh(
     outputs = frozenset(evidence.exercise.weights).difference(again.failures(again.ordinary))
     if again.halt or not outputs:
         return None
-    edited = frozenset(name for old in mending.statements for name in old.names.bound)
+    edited = frozenset(owner(unit, evidence.suite.units) for unit in mending.units)
     return Repair(mending.slips, edited, outputs, not again.failures(again.trials))
 
 
@@ -165,7 +207,7 @@ def _lead(findings: Findings, evidence: Evidence, searched: Searched) -> Lead | 
         node: Any = list(ast.walk(statement.node))[position - 1]  # the worker's tree has a root
         if not (excerpt := evidence.program.excerpt(statement.filename, node)):
             raise LookupError
-        return wording.Spot(*excerpt, min(statement.names.bound, default=""), sort)
+        return wording.Spot(*excerpt, owner(unit_at(statement, node), evidence.suite.units), sort)
 
     marks, rivals = [*map(place, findings.marks[:5])], [*map(place, findings.rivals[:3])]
     causes = [

@@ -1,15 +1,21 @@
 """Code as `ast.unparse` writes it, one statement to a line, so that it can be edited as text."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
+from grader.submission.units import methods
+
 Splice = tuple[int, int, str]  # from, to, and the new text; offsets count bytes
 SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.Expr)
 UNTOUCHED = (ast.JoinedStr, ast.Yield, ast.YieldFrom, ast.Await, ast.arguments)
+LIBRARIES = ("np", "numpy", "torch", "math")
+OF_ANY_ARRAY = {*dir(np.ndarray), "mT"} - {"data"}
 
 
 @dataclass(eq=False)
@@ -63,10 +69,12 @@ class Step:
 
 
 def is_variable(node: ast.AST) -> bool:
-    """A name, or an entry such as cache["h"] or self.h."""
+    """A name, or an entry such as cache["h"], self.h or other.grad."""
     match node:
         case ast.Subscript(owner, ast.Constant(str())) | ast.Attribute(ast.Name("self") as owner):
             return is_variable(owner)
+        case ast.Attribute(ast.Name(name), field):
+            return name not in LIBRARIES and field not in OF_ANY_ARRAY
     return isinstance(node, ast.Name)
 
 
@@ -79,11 +87,19 @@ def _parts(node: ast.AST) -> Iterator[ast.expr]:
 
 
 class Listing:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, skipped: Collection[str] = ()) -> None:
+        """The `skipped` methods have no steps."""
         self.source, self.tree = source.encode(), ast.parse(source)
         self.line_starts = [0, *accumulate(len(line) + 1 for line in self.source.split(b"\n"))]
         self.functions = [n.name for n in self.tree.body if isinstance(n, ast.FunctionDef)]
+        named = (pair for node in self.tree.body for pair in methods(node).items())
+        self.skipped = {method for name, method in named if name in skipped}
         self.steps = list(self._steps(self.tree.body))
+
+    @cached_property
+    def caches(self) -> bool:
+        decorators = (d for n in ast.walk(self.tree) for d in getattr(n, "decorator_list", ()))
+        return any("cache" in self.text(decorator) for decorator in decorators)
 
     @cached_property
     def keys(self) -> set[str]:
@@ -92,7 +108,7 @@ class Listing:
         return {k.value for k in written if isinstance(k, ast.Constant) and type(k.value) is str}
 
     def _steps(self, block: list[ast.stmt]) -> Iterator[Step]:
-        for statement in block:
+        for statement in (each for each in block if each not in self.skipped):
             field = (
                 "value"
                 if isinstance(statement, SIMPLE)

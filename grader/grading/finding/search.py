@@ -15,8 +15,11 @@ from grader.suite.data import Suite
 SUPPLYING = ("literal", "factor", "missing", "value")  # repairs that may bring in an unused input
 
 
-def search(load: Loader, suite: Any, sources: Sequence[str], work: int) -> Findings:
-    bench = Bench(Suite.from_bytes(suite), load, work)
+def search(
+    load: Loader, suite: Any, sources: Sequence[str], work: int, skipped: Sequence[str]
+) -> Findings:
+    """`skipped` names the methods that are not to be edited."""
+    bench = Bench(Suite.from_bytes(suite), load, work, skipped)
     if not (failure := Failure.of(bench, sources)):
         return Findings()
     found = Findings(mismatch=mismatch_in(failure))

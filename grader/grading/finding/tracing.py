@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from grader.grading.finding.listing import Listing, Step
+from grader.worker.objects import is_tensor
 
 KEPT_RUNS = 3  # of an expression that runs many times, the first few values are kept
 LARGEST = 5000  # entries, in a value that is kept
@@ -17,7 +18,7 @@ SAME = 2e-5  # relative; float32 is within it, and a slip that fails its case is
 
 def as_array(value: Any, copy: bool = True) -> np.ndarray | None:
     """A number, an array or a tensor, unless it is large."""
-    if type(value).__name__ == "Tensor":
+    if is_tensor(value):
         value = value.detach().numpy()
     if isinstance(value, np.ndarray | np.generic | int | float) and np.size(value) <= LARGEST:
         array = np.array(value) if copy else np.asarray(value)

@@ -118,13 +118,14 @@ def _shape(sizes: Sequence[int], names: dict[int, str]) -> str:
 def _axis_names(evidence: Evidence, case: Case) -> dict[int, str]:
     """By size, from the shapes in the stub's docstrings. A size that two axes share has none."""
     tree = ast.parse(evidence.suite.stub)
-    nodes = [tree, *(node for node in tree.body if isinstance(node, ast.FunctionDef))]
-    nodes.sort(key=lambda node: getattr(node, "name", "") != evidence.exercise.function)
+    nodes = [tree, *(n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.ClassDef))]
+    own = evidence.exercise.method or evidence.exercise.function
+    nodes.sort(key=lambda node: getattr(node, "name", "") != own)
     tables = [case.inputs, *(value for value in case.inputs.values() if isinstance(value, dict))]
     arrays = {name: value for table in tables for name, value in table.items()}
     names: dict[int, set[str]] = {}
     for node in nodes:
-        for listed, axes in SHAPES.findall(ast.get_docstring(node) or ""):  # type: ignore[arg-type]
+        for listed, axes in SHAPES.findall(ast.get_docstring(node) or ""):
             labels = [label.strip() for label in axes.split(",") if label.strip()]
             for name in re.split(", | and ", listed):
                 shape = (

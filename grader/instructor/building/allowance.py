@@ -6,7 +6,7 @@ The work is counted and not timed, so that a suite is the same wherever and when
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -24,6 +24,7 @@ MOST_LOOP_SECONDS = 30.0
 class Work:
     lines: int = 0
     entries: int = 0  # of the arrays that a function holds or hands back, each time that it returns
+    entered: set[int] = field(default_factory=set)  # the first line of each function that ran
 
     @property
     def seconds(self) -> float:
@@ -46,6 +47,7 @@ def counting(solution: ModuleType) -> Iterator[Work]:
         if event == "line":
             work.lines += 1
         elif event == "return":
+            work.entered.add(frame.f_code.co_firstlineno)
             parts = returned.values() if isinstance(returned, dict) else [returned]
             values = [*frame.f_locals.values(), *(returned if type(returned) is tuple else parts)]
             work.entries += sum({id(v): v.size for v in values if type(v) is np.ndarray}.values())

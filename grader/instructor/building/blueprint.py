@@ -9,6 +9,7 @@ from typing import Any
 
 from grader.errors import GraderError
 from grader.grading.marking import most_for_hard_cases
+from grader.instructor.building.bindings import binding_of
 from grader.instructor.building.support import Support
 from grader.instructor.building.versions import Version, right_versions, wrong_versions
 from grader.instructor.course.assignment import Mistake, load_assignment
@@ -22,6 +23,7 @@ from grader.submission.cells import Cell
 from grader.submission.document import Document
 from grader.suite.data import Exercise, Invariant, Suite
 from grader.text import known_name
+from grader.worker.objects import HARNESS
 
 
 class Blueprint:
@@ -29,11 +31,11 @@ class Blueprint:
         self.course, self.name = course, name
         self.spec_path = course.folder(name) / "spec.py"
         self.source = course.solution(name)
+        written = course.functions(name)
         self.assignment = load_assignment(self.spec_path)
         self.stub = make_stub(self.source)
-        written = course.functions(name)
         for spec in self.assignment.exercises:
-            if (function := spec.answered_by) not in written:
+            if (function := spec.answered_by.partition(".")[0]) not in written:
                 raise GraderError(
                     f"{course.solution_path(name)} needs a function {function}, with its answer "
                     "between the lines ### BEGIN SOLUTION and ### END SOLUTION."
@@ -109,14 +111,18 @@ class Blueprint:
         cls = next(cls for cls in type(spec).__mro__ if cls.__module__.startswith("grader."))
         kind = f"{cls.__module__}:{cls.__name__}"
         harness = spec.harness.__name__ if spec.harness else f"{kind}.drive" if spec.drive else None
+        function, _, method = spec.answered_by.partition(".")
+        binding = binding_of(spec, self.right_versions[0])
         return Exercise(
             name=spec.name,
-            function=spec.answered_by,
+            function=function,
+            method=method,
+            binding=binding,
             kind=kind,
             points=float(spec.points),
             weights=spec.weights,
             keyed=spec.keyed,
-            harness=harness,
+            harness=HARNESS if binding else harness,
             helpers=[_support_name(function) for function in spec.shipped()[0]],
             measure=spec.measure.__name__ if spec.measure else None,
             legend=spec.legend,

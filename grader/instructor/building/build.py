@@ -1,6 +1,5 @@
 """Builds a suite, by running the solution and its known mistakes on drawn inputs."""
 
-import inspect
 import sys
 import warnings
 from collections.abc import Collection
@@ -13,9 +12,11 @@ from grader.errors import GraderError
 from grader.files import digest
 from grader.grading.outputs import as_numbers, named_outputs, read_outputs
 from grader.instructor.building.allowance import counting
+from grader.instructor.building.bindings import inputs_taken
 from grader.instructor.building.blueprint import Blueprint
 from grader.instructor.building.right_values import RightAnswers
 from grader.instructor.building.versions import Version
+from grader.instructor.course.solution import units_by_line
 from grader.kinds.function import Function, Reshaper
 from grader.suite.data import (
     STANDARD,
@@ -91,8 +92,7 @@ class _Builder:
             key = digest(seed, self.blueprint.name, self.spec.name, *names)
             return np.random.default_rng(int(key, 16))
 
-        answer = getattr(self.blueprint.right_versions[0].module, self.exercise.function)
-        parameters = list(inspect.signature(answer).parameters)
+        parameters = inputs_taken(self.blueprint.right_versions[0], self.exercise)
         cases = list(self.spec.draw_cases(self.exercise, parameters, generator, reshape))
         mistakes = reversed(self.blueprint.mistakes)
         # By name, since a spec may wrap a case that it borrows.
@@ -101,6 +101,7 @@ class _Builder:
 
     def add_expected(self) -> None:
         reference, *others = self.blueprint.right_versions
+        entered: set[int] = set()
         for case in self.exercise.cases:
             if case.role == "long":  # counting would slow it, so it is scaled from the short run
                 short, value = self.exercise.cases[0], self._run(reference, case)
@@ -109,7 +110,11 @@ class _Builder:
                 with counting(reference.module) as work:
                     value = self._run(reference, case)
                 case.seconds = work.allowance(is_training=self.spec.is_run)
+                entered |= work.entered
             case.expected[STANDARD] = self._reference_targets(case, value)
+        units = units_by_line(reference.source)
+        if self.exercise.binding or any("." in units.get(line, "") for line in entered):
+            self.exercise.reaches = sorted({units.get(line, "") for line in entered} - {""})
         for version in others:
             found = {case: self._targets(version, case) for case in self.exercise.cases}
             is_new = all(
@@ -124,9 +129,9 @@ class _Builder:
         cases = [case for case in self.exercise.cases if case.role in ("ordinary", "hard")]
         self._add_terms(STANDARD, self.blueprint.right_versions[0])
         rights = {version.convention: version for version in self.blueprint.right_versions}
-        seen = {_behaviour(version, self.exercise.function) for version in rights.values()}
+        seen = {version.behaviour(self.exercise.needs) for version in rights.values()}
         for key, version in self.blueprint.wrong_versions.items():
-            behaviour = _behaviour(version, self.exercise.function)
+            behaviour = version.behaviour(self.exercise.needs)
             if behaviour in seen:
                 continue
             seen.add(behaviour)
@@ -166,7 +171,7 @@ class _Builder:
 
     def _add_terms(self, key: str, version: Version) -> None:
         """Keep the summands that the solution holds in local variables as it returns."""
-        code = getattr(version.module, self.exercise.function).__code__
+        code = version.code_of(self.exercise.unit)
         variables: dict[str, Any] = {}
 
         def on_event(frame: Any, event: str, _: Any) -> None:
@@ -186,13 +191,13 @@ class _Builder:
                 summands = np.broadcast_arrays(*(variables[term.variable] for term in terms))
                 case.terms.setdefault(key, {})[output] = np.stack(summands).reshape(len(terms), -1)
 
-    def call(self, function: Any, case: Case) -> Any:
+    def call(self, module: Any, case: Case) -> Any:
         call: Any = read_request(wire.loads(encode_request(self.exercise.call(case))))
-        return run_case(function, self.support, call)
+        return run_case(self.exercise.answer_in(module, self.support), self.support, call)
 
     def inputs_that_matter(self, case: Case) -> list[str]:
         """With a cache among the inputs, a right answer may ignore any other."""
-        solution = getattr(self.blueprint.right_versions[0].module, self.exercise.function)
+        solution = self.blueprint.right_versions[0].module
 
         def matters(name: str) -> bool:
             try:
@@ -210,7 +215,7 @@ class _Builder:
         call: Any = read_request(
             wire.loads(self.exercise.requests[self.exercise.cases.index(case)])
         )
-        value = run_case(getattr(version.module, self.exercise.function), self.support, call)
+        value = run_case(self.exercise.answer_in(version.module, self.support), self.support, call)
         return wire.loads(wire.encode(value))
 
     def _reference_targets(self, case: Case, value: Any) -> Targets:
@@ -245,23 +250,6 @@ def _is_number(value: Any) -> bool:
 
 def _differences(found: Targets, expected: Targets, beyond: float = 1.0) -> list[str]:
     return [n for n, t in found.items() if t is None or miss(t.value, expected[n]) > beyond]
-
-
-def _behaviour(version: Version, function: str) -> frozenset[Any]:
-    """The code that a function can reach: where it is equal, so are the outputs."""
-    scope, reached = vars(version.module), set()
-    pending = [scope[function].__code__]
-    while pending:
-        if (code := pending.pop()) not in reached:
-            reached.add(code)
-            pending += [
-                scope[n].__code__ for n in code.co_names if hasattr(scope.get(n), "__code__")
-            ]
-            pending += [constant for constant in code.co_consts if hasattr(constant, "co_code")]
-    return frozenset(
-        (code.co_code, code.co_names, tuple(c for c in code.co_consts if not hasattr(c, "co_code")))
-        for code in reached
-    )
 
 
 def misses_of(

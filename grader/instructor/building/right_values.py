@@ -32,7 +32,7 @@ class RightAnswers:
         run: Callable[[Any, Case], Any],
         matter: Callable[[Case], list[str]],
     ) -> None:
-        """`run` calls a function on a case."""
+        """`run` calls a module's answer on a case."""
         numbers = {key: str(number) for number, key in enumerate(self.trace.keys)}
         kept: dict[bytes, Any] = {}
         small = [case for case in exercise.cases if case.role in ("ordinary", "hard")]
@@ -40,7 +40,7 @@ class RightAnswers:
             self.trace.clear()
             for module in self.modules:
                 with contextlib.suppress(Exception):
-                    run(getattr(module, exercise.function), kind_of(exercise).shortened(case))
+                    run(module, kind_of(exercise).shortened(case))
             floats = {
                 key: values
                 for key, values in self.trace.values.items()

@@ -62,13 +62,13 @@ class _Shrinker:
         self, blueprint: Blueprint, suite: Suite, spec: Function, exercise: Exercise, case: Case
     ) -> None:
         self.suite, self.spec, self.exercise, self.case = suite, spec, exercise, case
-        self.answers = {
-            version.convention: getattr(version.module, exercise.function)
-            for version in blueprint.right_versions
-        }
         self.support = exercise.harness and run_source(
             suite.worker_support, solution=run_source(suite.given)
         )
+        self.answers = {
+            version.convention: exercise.answer_in(version.module, self.support)
+            for version in blueprint.right_versions
+        }
         # What follows from the other inputs is never cut, but worked out again.
         derived = call_with(spec.derive, case.inputs) if spec.derive else {}
         self.drawn = {name: value for name, value in case.inputs.items() if name not in derived}

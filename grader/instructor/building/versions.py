@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from grader.errors import GraderError
@@ -26,6 +27,33 @@ class Version:
     def module(self) -> Any:
         name = "+".join(self.ids) or self.convention or "solution"  # for a syntax error to give
         return as_module(self.source, f"<{name}>")
+
+    def code_of(self, unit: str) -> CodeType | None:
+        """That of a function, a class or a method as it is written, whatever decorates it."""
+        code = self.module.__compiled__
+        for name in unit.split("."):
+            code = code and {inner.co_name: inner for inner in _inner(code)}.get(name)
+        return code or getattr(vars(self.module).get(unit), "__code__", None)
+
+    def behaviour(self, names: Sequence[str]) -> frozenset[Any]:
+        """The code that these definitions can reach: where it is equal, so are the outputs."""
+        pending, reached, scope = list(map(self.code_of, names)), set(), vars(self.module)
+        while pending:
+            if (code := pending.pop()) and code not in reached:
+                reached.add(code)
+                pending += [*_inner(code), *(self.code_of(n) for n in code.co_names if n in scope)]
+        return frozenset(
+            (
+                code.co_code,
+                code.co_names,
+                tuple(c for c in code.co_consts if type(c) is not CodeType),
+            )
+            for code in reached
+        )
+
+
+def _inner(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if type(constant) is CodeType]
 
 
 def right_versions(spec: Path, solution: str, conventions: Sequence[Convention]) -> list[Version]:

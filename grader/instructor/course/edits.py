@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from grader.instructor.course.solution import pieces
+from grader.instructor.course.solution import is_within, pieces
 
 Edit = Mapping[Any, str]  # text in the solution, or a key from `only_in` -> what replaces it
 Functions = str | Sequence[str]
@@ -47,10 +47,11 @@ def edited(source: str, edit: Sequence[Change], in_each: bool) -> str:
     for change in edit:
         matched = set()
         for index, part in enumerate(parts):
-            is_chosen = part.is_answer and part.function in (change.functions or [part.function])
+            named = [name for name in change.functions if is_within(part.unit, name)]
+            is_chosen = part.is_answer and (named or not change.functions)
             if is_chosen and (text := _replaced(texts[index], change)) is not None:
                 texts[index] = text
-                matched.add(part.function)
+                matched.update([part.unit, *named])
         missed = [function for function in change.functions if function not in matched]
         if not matched or (in_each and missed):
             where = " or ".join(missed) or "the solution"
@@ -63,7 +64,7 @@ def following(change: Change, solution: str, variant: str) -> Change:
     if not change.functions or variant == solution:
         return change
     before, after = (
-        {p.function for p in pieces(source) if p.is_answer and any(_matches(p.text, change.old))}
+        {p.unit for p in pieces(source) if p.is_answer and any(_matches(p.text, change.old))}
         for source in (solution, variant)
     )
     return change._replace(functions=(*change.functions, *sorted(after - before)))

@@ -54,7 +54,9 @@ class Page:
 
     def by_heading(self) -> dict[str, str]:
         """Each `## ` section, self-contained."""
-        return {title: text for title, text in markdown.sections(self.self_contained()) if title}
+        sections = markdown.sections(self.self_contained())
+        # Without backticks, the underscores of a method's name would make it bold.
+        return {title.strip("`"): text for title, text in sections if title}
 
     def with_images_in(self, folder: str) -> tuple[str, dict[str, bytes]]:
         """The text, and its images by the paths that it now gives for them."""

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+import sys
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from grader.errors import GraderError
 from grader.files import decode
+from grader.submission.names import scan
+from grader.submission.units import methods
 
 REGION = re.compile(
     r"^(?P<indent> *)### BEGIN SOLUTION\n(?P<body>.*?)^ *### END SOLUTION(?:\n|\Z)",
@@ -43,45 +45,70 @@ def read_solution(path: Path) -> str:
 
 class Piece(NamedTuple):
     text: str
-    function: str  # the top-level function that it is part of, if any
+    unit: str  # the function, class or method that it is part of, if any
     is_answer: bool  # it lies between markers
 
 
-def _statements(source: str) -> Iterator[tuple[str, range]]:
-    """Each top-level statement: a function's name, and the lines up to any closing marker."""
-    answer = region_lines(source)
-    for node in ast.parse(source).body:
-        first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-        last = node.end_lineno or first
-        while last in answer and first not in answer:
-            last += 1
-        yield node.name if isinstance(node, ast.FunctionDef) else "", range(first, last + 1)
+class Block(NamedTuple):
+    """A top-level statement, or a method."""
+
+    name: str  # as in `Tensor.backward`; empty unless it is a definition
+    lines: range  # from its first decorator to any closing marker
+    node: ast.stmt
+
+
+@lru_cache(maxsize=64)
+def _blocks(source: str) -> list[Block]:
+    """A class's methods come after it."""
+    answer, blocks = region_lines(source), []
+    for top in ast.parse(source).body:
+        name = top.name if isinstance(top, ast.FunctionDef | ast.ClassDef) else ""
+        for unit, node in [(name, top), *methods(top).items()]:
+            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            last = node.end_lineno or first
+            while last in answer and first not in answer:
+                last += 1
+            blocks.append(Block(unit, range(first, last + 1), node))
+    return blocks
+
+
+def top_level(source: str) -> list[Block]:
+    return [block for block in _blocks(source) if "." not in block.name]
+
+
+def units_by_line(source: str) -> dict[int, str]:
+    return {number: block.name for block in _blocks(source) for number in block.lines}
 
 
 @lru_cache(maxsize=64)
 def pieces(source: str) -> list[Piece]:
-    """The source, cut wherever a region or a top-level function starts or ends."""
-    owners = {number: name for name, span in _statements(source) for number in span}
-    answer, lines = region_lines(source), enumerate(source.split("\n"), 1)
-    runs = groupby(lines, lambda line: (owners.get(line[0], ""), line[0] in answer))
+    """The source, cut wherever a region or a unit starts or ends."""
+    units, answer = units_by_line(source), region_lines(source)
+    lines = enumerate(source.split("\n"), 1)
+    runs = groupby(lines, lambda line: (units.get(line[0], ""), line[0] in answer))
     return [Piece("".join(f"{text}\n" for _, text in run), *place) for place, run in runs]
 
 
+def is_within(unit: str, name: str) -> bool:
+    """A class's name covers its methods."""
+    return name in (unit, unit.partition(".")[0])
+
+
 def definition(source: str, name: str) -> str:
-    """The text of a top-level function, or none."""
-    return "".join(piece.text for piece in pieces(source) if piece.function == name).rstrip()
+    """The text of a function, a class or a method, or none."""
+    return "".join(piece.text for piece in pieces(source) if is_within(piece.unit, name)).rstrip()
 
 
-def _unfinished(source: str) -> list[tuple[str, range]]:
+def unfinished(source: str) -> list[Block]:
     """The statements that hold a region. A helper is not one, since it lies inside a region."""
     answer = region_lines(source)
-    outside = ((name, span) for name, span in _statements(source) if span[0] not in answer)
-    return [(name, span) for name, span in outside if answer.intersection(span)]
+    outside = (block for block in top_level(source) if block.lines[0] not in answer)
+    return [block for block in outside if answer.intersection(block.lines)]
 
 
 def written_functions(source: str) -> list[str]:
-    """The functions that students write."""
-    return [name for name, _ in _unfinished(source) if name]
+    """The functions and classes that students write."""
+    return [block.name for block in unfinished(source) if block.name]
 
 
 def load_solution(spec_file: str) -> Any:
@@ -92,27 +119,65 @@ def load_solution(spec_file: str) -> Any:
 
 
 def as_module(source: str, filename: str = "<solution>") -> ModuleType:
-    module = ModuleType("solution")
-    module.__source__ = source  # type: ignore[attr-defined]
-    exec(compile(source, filename, "exec"), vars(module))
+    module, code = ModuleType("solution"), compile(source, filename, "exec")
+    vars(module).update(__source__=source, __compiled__=code)
+    is_lent = sys.modules.setdefault("solution", module) is module  # a dataclass looks it up
+    try:
+        exec(code, vars(module))
+    finally:
+        if is_lent:
+            del sys.modules["solution"]
     return module
 
 
 def make_stub(source: str) -> str:
-    """A region in a function becomes a placeholder. One at the top level is a helper: it goes."""
+    """A region in a function or a class becomes a placeholder. One at the top level goes."""
+    answer = region_lines(source)
+    given_heads = [block for block in _blocks(source) if block.lines[0] not in answer]
 
     def blank(region: re.Match[str]) -> str:
-        indent = region["indent"]
-        return f"{indent}# YOUR CODE HERE\n{indent}raise NotImplementedError\n" if indent else ""
+        indent, line = region["indent"], source.count("\n", 0, region.start()) + 1
+        holders = [block.node for block in given_heads if line in block.lines]
+        if not indent:
+            return ""
+        # A class that raised as it was defined would take its other methods with it.
+        is_in_class = holders and isinstance(holders[-1], ast.ClassDef)
+        filler = "pass" if is_in_class else "raise NotImplementedError"
+        return f"{indent}# YOUR CODE HERE\n{indent}{filler}\n"
 
     return re.sub(r"\n{4,}", "\n\n\n", REGION.sub(blank, source)).rstrip() + "\n"
 
 
-def given_code(source: str) -> str:
-    """The stub without what students complete."""
-    gone = {number for _, span in _unfinished(source) for number in span}
+def given_code(source: str, annotations: bool = False) -> str:
+    """The stub without what students complete, and without what cannot be run before that."""
+    gone = {number for block in waiting(source, annotations) for number in block.lines}
     lines = enumerate(source.split("\n"), 1)
     return make_stub("\n".join(line for number, line in lines if number not in gone))
+
+
+def waiting(source: str, annotations: bool) -> list[Block]:
+    """What students complete, and what names that as it is defined, as a subclass does.
+
+    A notebook also evaluates `annotations`.
+    """
+    blocks, names, answer = [], set[str](), region_lines(source)
+    with_regions, calling = unfinished(source), set[str]()
+    for block in (block for block in top_level(source) if block.lines[0] not in answer):
+        its = scan([block.node])
+        used = its.used | (_annotated(block.node) if annotations else set())
+        if block in with_regions or used & names or (not block.name and used & calling):
+            blocks.append(block)
+            names |= its.bound
+        elif its.used_later & (names | calling):
+            calling |= its.bound
+    return blocks
+
+
+def _annotated(statement: ast.stmt) -> set[str]:
+    nodes = (
+        getattr(n, key, None) for n in ast.walk(statement) for key in ("annotation", "returns")
+    )
+    return scan(filter(None, nodes)).used
 
 
 def region_lines(source: str) -> set[int]:

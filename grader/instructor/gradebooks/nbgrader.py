@@ -42,7 +42,8 @@ def fill_nbgrader(database: Path, results: Iterable[Row]) -> Filled:
             by_hand = round(scale * before_penalty - sum(result.scores.values()), 2)
             for position, cell in enumerate(cells):
                 grade = book.find_grade(cell, name, name, student)
-                grade.auto_score, grade.needs_manual_grade = result.scores.get(cell, 0.0), False
+                exercise = cell.replace("-", ".")  # a cell's id cannot hold a method's dot
+                grade.auto_score, grade.needs_manual_grade = result.scores.get(exercise, 0.0), False
                 if position == 0:
                     grade.extra_credit = by_hand if policy.is_by_hand else None
             penalty = 0.0 if policy.override else round(scale * policy.penalty, 2)

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import pickle
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from grader.instructor.building.blueprint import Blueprint
 from grader.instructor.building.versions import Version
+from grader.instructor.course.solution import pieces
 from grader.submission.cells import Cell
 from grader.submission.document import Document
 from grader.suite.data import Exercise, Suite
@@ -34,6 +36,31 @@ def _map(change, value):
 FLOAT32 = """
 def wrap(function):
     return lambda *arguments: function(*_map(lambda a: a.astype("float32"), arguments))
+"""
+# Objects share arrays, so theirs are rounded where they lie.
+ROUNDED = """
+def _round(value, depth=0):
+    if isinstance(value, _np.ndarray):
+        if value.dtype.kind == "f" and value.flags.writeable:
+            value[...] = value.astype("float32")
+    elif depth < 2 and not callable(value):
+        parts = value if type(value) is dict else getattr(value, "__dict__", {})
+        for part in value if type(value) in (list, tuple) else parts.values():
+            _round(part, depth + 1)
+
+def rounding(function):
+    if isinstance(function, type):
+        for name, method in list(vars(function).items()):
+            if type(method) is type(rounding) and name not in ("__hash__", "__eq__"):
+                setattr(function, name, rounding(method))
+        return function
+
+    def rounded(*arguments, **named):
+        result = function(*arguments, **named)
+        for value in (result, *arguments):
+            _round(value)
+        return result
+    return rounded
 """
 FORTRAN = """
 def wrap(function):
@@ -92,6 +119,41 @@ def _wrapped(source: str, wrapper: str, functions: list[str]) -> str:
     return "\n".join([source, MAP, wrapper, *(f"{name} = wrap({name})" for name in functions)])
 
 
+def _rounded(source: str, names: list[str]) -> str:
+    if not names:
+        return source
+    return "\n".join([source, ROUNDED, *(f"{name} = rounding({name})" for name in names)])
+
+
+def _with_regions(source: str, names: list[str], template: str) -> str:
+    """With other text in each region of these functions and classes."""
+    texts = []
+    for text, unit, is_answer in pieces(source):
+        if is_answer and unit.partition(".")[0] in names:
+            body = textwrap.dedent(text)
+            indent = text.lstrip("\n").removesuffix(text.lstrip())
+            text = textwrap.indent(template.format(body=body) + "\n", indent)
+        texts.append(text)
+    return "".join(texts)
+
+
+def _on_objects(blueprint: Blueprint, suite: Suite) -> list[str]:
+    """The classes, and the functions that do more than turn plain values into plain values."""
+
+    def is_plain(exercise: Exercise) -> bool:
+        if exercise.binding or not exercise.harness or ":" in exercise.harness:
+            return not exercise.binding
+        solution = getattr(blueprint.right_versions[0].module, exercise.function)
+        try:
+            calls = _public_calls(suite, exercise, solution)
+            pickle.dumps(calls)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return False
+        return any(result is not None for _, result in calls)
+
+    return list(dict.fromkeys(e.function for e in suite.exercises if not is_plain(e)))
+
+
 def right_answers(blueprint: Blueprint, suite: Suite) -> dict[str, str]:
     """The solution in every convention, the files in answers/, and automatic rewritings."""
     written = {
@@ -102,27 +164,36 @@ def right_answers(blueprint: Blueprint, suite: Suite) -> dict[str, str]:
         if path.stem != ORACLE:
             written[f"answers/{path.name}"] = blueprint.course.read(path)
     # Finite differences need double precision, so they are spared float32.
-    single = [e.function for e in suite.exercises if not e.numerical and e.name == e.function]
+    on_objects = _on_objects(blueprint, suite)
+    plain = [e for e in suite.exercises if e.name == e.function and e.function not in on_objects]
+    single = [exercise.function for exercise in plain if not exercise.numerical]
     answers = dict(written)
     for name, source in written.items():
         if not Document(name, name, [Cell(None, source)]).definition("ARRAYS"):
-            answers[f"{name} in float32"] = _wrapped(source, FLOAT32, single)
+            answers[f"{name} in float32"] = _rounded(_wrapped(source, FLOAT32, single), on_objects)
     answers["column-major arrays"] = _wrapped(blueprint.source, FORTRAN, single)
-    answers["prints, lists and spoilt arguments"] = _wrapped(
-        blueprint.source, CARELESS, suite.functions
-    )
+    chatty = _with_regions(blueprint.source, on_objects, 'print("debugging")\n{body}')
+    functions = [name for name in suite.functions if name not in on_objects]
+    answers["prints, lists and spoilt arguments"] = _wrapped(chatty, CARELESS, functions)
     return answers
 
 
 def trivial_answers(blueprint: Blueprint, public: Suite) -> dict[str, str]:
-    answers = {"the stub": blueprint.stub}
-    for name, line in TRIVIAL.items():
-        answers[name] = _wrapped(blueprint.source, REPLACED + line, public.functions)
-    own = [exercise for exercise in public.exercises if exercise.name == exercise.function]
+    answers, on_objects = {"the stub": blueprint.stub}, _on_objects(blueprint, public)
+    # What an object is left holding cannot be replaced from outside, so there nothing is done.
+    idle = _with_regions(blueprint.source, on_objects, "pass")
+    functions = [name for name in public.functions if name not in on_objects]
+    for name, line in TRIVIAL.items() if functions else ():
+        answers[name] = _wrapped(idle, REPLACED + line, functions)
+    if on_objects:
+        answers["code that does nothing"] = _with_regions(idle, public.functions, "pass")
+    own = [e for e in public.exercises if e.name == e.function and e.function in functions]
+    if not own:
+        return answers
     as_many = {e.function: 1 if e.keyed or e.measure else len(e.weights) for e in own}
     for name, counts in {"the input": as_many, "two inputs": dict.fromkeys(as_many, 2)}.items():
-        functions = (HANDED_BACK.format(function=f, count=count) for f, count in counts.items())
-        answers[f"{name} handed back"] = "\n".join(functions)
+        texts = (HANDED_BACK.format(function=f, count=count) for f, count in counts.items())
+        answers[f"{name} handed back"] = "\n".join(texts)
     answers["the stored public answers"] = _stored(public, own, blueprint.right_versions[0])
     for version in blueprint.wrong_versions.values():
         with contextlib.suppress(Exception):  # a mistake may well raise, and then the next will do

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.instructor.course.solution import region_lines
+from grader.submission.units import methods
 
 OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],
@@ -40,7 +41,7 @@ USUAL: dict[str, list[object]] = dict(
 class Mutant:
     description: str
     source: str
-    function: str  # the one that was changed
+    unit: str  # the function or method that was changed
     line: int
 
 
@@ -48,7 +49,7 @@ def mutants(source: str) -> list[Mutant]:
     """Every mutant of the regions that students write."""
     lines, tree = region_lines(source), ast.parse(source)
     texts, seen, found = source.split("\n"), {source}, []
-    for function in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
+    for unit, function in _functions(tree):
         inside = [node for line in function.body for node in ast.walk(line)]
         changes: list[tuple[ast.expr | ast.stmt, str]] = [
             (node, ast.unparse(other))
@@ -69,9 +70,16 @@ def mutants(source: str) -> list[Mutant]:
                 old, new = (part.split("\n")[0] for part in (ast.unparse(node), text))
                 inserts = text.endswith("\n" + ast.unparse(node))
                 what = f"{new} inserted" if inserts else f"{old} -> {new}"
-                where = f"line {node.lineno} in {function.name}"
-                found.append(Mutant(f"{where}: {what}", changed, function.name, node.lineno))
+                where = f"line {node.lineno} in {unit}"
+                found.append(Mutant(f"{where}: {what}", changed, unit, node.lineno))
     return found
+
+
+def _functions(tree: ast.Module) -> Iterator[tuple[str, ast.FunctionDef]]:
+    for top in tree.body:
+        for unit, node in [(getattr(top, "name", ""), top), *methods(top).items()]:
+            if isinstance(node, ast.FunctionDef):
+                yield unit, node
 
 
 def _replace(lines: list[str], node: ast.expr | ast.stmt, text: str) -> str:

@@ -117,10 +117,14 @@ class Prover:
         torch.manual_seed(0)
         oracle = Version(self.blueprint.course.read(path))
         module = oracle.module = as_module(oracle.source, str(path))
-        for name in set(self.outline.functions) & set(vars(module)):
+        plain = {exercise.function for exercise in self.outline.exercises if not exercise.binding}
+        for name in plain & set(vars(module)):
             setattr(module, name, taking_arrays(getattr(module, name)))
         for exercise in self.suites[1].exercises:
-            if hasattr(module, exercise.function):
+            own = getattr(module, exercise.function, None)
+            if own and not (
+                exercise.method and isinstance(own, type) and not hasattr(own, exercise.method)
+            ):
                 record = self.proof.exercises[exercise.name]
                 record.oracle = max(misses_of(self.blueprint, self.suites[1], exercise, oracle))
                 if not record.oracle <= kind_of(exercise).noise:
@@ -128,7 +132,7 @@ class Prover:
 
     def _check_right_answers(self, suites: Sequence[Suite]) -> None:
         passed = dict.fromkeys(self.proof.exercises, 0)
-        for name, source in right_answers(self.blueprint, self.outline).items():
+        for name, source in right_answers(self.blueprint, suites[0]).items():
             for result, evidence in self.outcomes(source, suites):
                 record, worst = self.proof.exercises[result.name], _worst_miss(evidence)
                 if result.status == "not_started":  # a file in answers/ may cover only some
@@ -213,7 +217,9 @@ class Prover:
         """Only on the exercises that it can change. A survivor is then tried on all of them."""
         narrowed = []
         for suite in suites:
-            affected = [e for e in suite.exercises if mutant.function in self._needs[e.function]]
+            affected = [
+                e for e in suite.exercises if mutant.unit in (e.reaches or self._needs[e.function])
+            ]
             narrowed.append(replace(suite, exercises=affected or suite.exercises))
         return self.grade(mutant.source, narrowed).judgement.exercises
 

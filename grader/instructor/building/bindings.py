@@ -1,0 +1,59 @@
+"""What an exercise's checks are handed of the student's work: a function, or classes and more."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from grader.instructor.building.versions import Version
+from grader.instructor.course.solution import top_level
+from grader.kinds.function import Function
+from grader.suite.data import Exercise
+from grader.worker.objects import Binding
+
+
+def binding_of(spec: Function, solution: Version) -> Binding | None:
+    """None for a plain function, which is called as it is."""
+    name, _, method = spec.answered_by.partition(".")
+    own = getattr(solution.module, name)
+    if spec.harness:
+        others = _definitions_taken(spec, solution)
+        return Binding(spec.harness.__name__, others) if others or inspect.isclass(own) else None
+    if not method:
+        return None
+    called_with = _parameters(solution, spec.answered_by, getattr(own, method))
+    if isinstance(inspect.getattr_static(own, method), staticmethod | classmethod):
+        return Binding(method=method, called_with=called_with)
+    made_with = _parameters(solution, "", own)
+    return Binding(made_with=made_with, method=method, called_with=called_with[1:])
+
+
+def _definitions_taken(spec: Function, solution: Version) -> list[str]:
+    """The harness's further parameters that name a definition of the solution, and no input."""
+    assert spec.harness
+    defined = {block.name for block in top_level(solution.source)}
+    names = [n for n in list(inspect.signature(spec.harness).parameters)[1:] if n in defined]
+    if names and spec.cases:
+        inputs = spec.cases[0](np.random.default_rng(0))
+        return [name for name in names if name not in inputs]
+    return names
+
+
+def inputs_taken(solution: Version, exercise: Exercise) -> list[str]:
+    """The answer's parameters."""
+    if exercise.binding:
+        binding = Binding(*exercise.binding)
+        return list(dict.fromkeys([*binding.made_with, *binding.called_with]))
+    return _parameters(solution, exercise.unit, getattr(solution.module, exercise.function))
+
+
+def _parameters(solution: Version, unit: str, function: Any) -> list[str]:
+    """A decorator may leave nothing but `*args` to be seen, and then the `def` tells."""
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except ValueError:
+        parameters = []
+    is_hidden = not parameters or any(p.kind is p.VAR_POSITIONAL for p in parameters)
+    if is_hidden and (code := solution.code_of(unit)):
+        return list(code.co_varnames[: code.co_argcount])
+    return [parameter.name for parameter in parameters]
