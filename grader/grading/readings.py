@@ -126,6 +126,8 @@ def _standing(evidence: Evidence) -> Standing:
     points = round(sum(check.score for check in mark(replace(evidence))), 6)
     if not (fault := evidence.first_fault):
         return points, 2
+    if evidence.exercise.binding and fault.status == "error" and not fault.location:
+        return points, 0  # the class lacks what the harness asks of it
     return points, int(fault.status != "not_started" and fault.exception not in UNWRITTEN)
 
 

@@ -187,7 +187,9 @@ class Bench:
 def _can_be_switched(edit: Edit) -> bool:
     """A statement at the top level has run already, and a cache would repeat its last result."""
     step = edit.step
-    return edit.node in step.switchable and step.statement.col_offset > 0 and not step.listing.caches
+    return (
+        edit.node in step.switchable and step.statement.col_offset > 0 and not step.listing.caches
+    )
 
 
 def _is_right(found: np.ndarray | None, target: Any) -> bool:

@@ -13,7 +13,7 @@ from grader.grading.finding.findings import Mark
 from grader.grading.finding.listing import Step, is_variable
 from grader.grading.finding.tracing import as_array
 from grader.kinds.function import kind_of
-from grader.suite.data import Case
+from grader.suite.data import STANDARD, Case
 
 
 def inert_inputs(failure: Failure) -> list[str]:
@@ -35,6 +35,9 @@ def inert_inputs(failure: Failure) -> list[str]:
 def returns_a_constant(bench: Bench) -> bool:
     """One number or text throughout. That earns nothing, whatever work it throws away."""
     seen: set[Any] = set()
+    ordinary = [case for case in bench.exercise.cases if case.role == "ordinary"]
+    if sum(t.value.size for case in ordinary for t in case.expected[STANDARD].values() if t) == 1:
+        return False  # a right answer gives only one number too
 
     def note(value: Any) -> Any:
         if isinstance(value, dict | list | tuple):
@@ -51,8 +54,8 @@ def returns_a_constant(bench: Bench) -> bool:
     bench.apply([])
     answer = bench.answer
     bench.answer = lambda *arguments, **named: note(answer(*arguments, **named))
-    for case in bench.exercise.cases:
-        if case.role == "ordinary" and len(seen - {""}) < 2:
+    for case in ordinary:
+        if len(seen - {""}) < 2:
             bench.wrong(case)
     bench.answer = answer
     return bool(seen) and len(seen - {""}) < 2
