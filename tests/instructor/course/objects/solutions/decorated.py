@@ -1,6 +1,6 @@
 """Functions under decorators of several sorts."""
 
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -28,9 +28,7 @@ def cube_backward(dy, x):
     ### END SOLUTION
 
 
-@lru_cache(
-    maxsize=None,
-)
+@cache
 def warm_up(step, steps):
     ### BEGIN SOLUTION
     return (step + 1) / steps

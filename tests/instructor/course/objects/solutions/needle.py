@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 
 class Tensor:
     def __init__(self, array, op=None, inputs=()):
