@@ -12,7 +12,7 @@ FORMAT = 1
 JSON_FIELDS = """student assignment status score max_score exercise_points exercises message notes
 file code raw_score penalty lateness override name submitted_at marked_late commit committed_at
 warning doubt points due override_only review fingerprint group attempt held slip_days
-hand_marks unmarked
+hand_marks unmarked imported
 """.split()  # noqa: SIM905
 
 SubmissionStatus = Literal[
@@ -33,6 +33,8 @@ class Judgement:
     code: list[tuple[int | None, str]] = field(default_factory=list)  # (cell, text)
     doubt: str = ""  # why the instructor should look
     assignment: str = ""
+    imported: dict[str, list[tuple[int | None, str]]] = field(default_factory=dict)  # other files
+    traits: str = ""  # for copy detection. Only the record keeps them, and no result
 
     @property
     def score(self) -> float | None:
@@ -151,6 +153,7 @@ class Result:
             worth=worth or {"": flat["exercise_points"]},
             exercises=exercises,
             code=[tuple(cell) for cell in flat["code"]],
+            imported={n: list(map(tuple, code)) for n, code in flat.get("imported", {}).items()},
         )
         policy = part(Policy, hand_marks=[HandMark(**mark) for mark in flat.get("hand_marks", ())])
         return cls(flat["student"], flat["assignment"], judgement, part(Origin), policy)

@@ -6,6 +6,7 @@ from dataclasses import field
 import numpy as np
 
 from grader.errors import Unreadable
+from grader.feedback import ExerciseResult
 from grader.grading.doubts import raise_doubts
 from grader.grading.evidence import Evidence
 from grader.grading.preparing import conflicts, prepare
@@ -15,7 +16,9 @@ from grader.records import dataclass
 from grader.results import Judgement, SubmissionStatus
 from grader.submission.candidates import SubmittedFile, answer_files
 from grader.submission.choosing import Ambiguous, Preferred, choose
+from grader.submission.document import Document
 from grader.submission.own_files import OwnFiles
+from grader.submission.program import Program
 from grader.suite.data import Suite
 from grader.worker.launching import Launcher
 
@@ -25,6 +28,7 @@ class Graded:
     judgement: Judgement
     evidence: list[Evidence] = field(default_factory=list)
     rivals: Sequence[str] = ()  # the files with different answers, if it is ambiguous
+    slices: Sequence[Program] = ()  # each exercise's, whichever reading counts
 
 
 def grade(
@@ -47,6 +51,7 @@ def grade(
         return Graded(ungraded(suite, "ambiguous", str(problem)), rivals=problem.names)
     except Unreadable as problem:
         return Graded(ungraded(suite, "unreadable", str(problem)))
+    programs = [evidence.program for evidence in slices]
     with np.errstate(all="ignore"):  # answers return any numbers at all
         answers = run_best_reading(suites, slices, own, launcher)
         exercises = [judge(evidence, document) for evidence in answers]
@@ -64,11 +69,26 @@ def grade(
         exercises,
         notes=[*choice.notes, *conflicts(document)],
         file=document.name,
-        code=[(cell.number, cell.text) for cell in document.cells if cell.is_code],
+        code=_code(document),
+        imported=_imported(programs, exercises, own),
         doubt=" ".join(doubts),
         assignment=suite.name,
     )
-    return Graded(judgement, answers)
+    return Graded(judgement, answers, slices=programs)
+
+
+def _code(document: Document) -> list[tuple[int | None, str]]:
+    return [(cell.number, cell.text) for cell in document.cells if cell.is_code]
+
+
+def _imported(
+    slices: list[Program], exercises: list[ExerciseResult], own: OwnFiles
+) -> dict[str, list[tuple[int | None, str]]]:
+    """The student's other files that the answers import, or that feedback points into."""
+    names = {document.name for program in slices for document in program.documents.values()}
+    names |= {exercise.location.file for exercise in exercises if exercise.location}
+    documents = (own.documents.get(name) for name in sorted(names - {own.main.name}))
+    return {document.name: _code(document) for document in documents if document}
 
 
 def judge_each_answer(

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from grader.feedback import FOLLOWS
 from grader.files import PACKAGE
 from grader.shares import account
-from grader.text import number, plain_text
+from grader.text import number, plain_text, plural
 
 
 @cache
@@ -22,7 +22,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(number=number, account=account)
+    environment.filters.update(number=number, plural=plural, account=account)
     environment.globals["FOLLOWS"] = FOLLOWS
     return environment
 

@@ -2,7 +2,8 @@
 
 from helpers import RIGHT, edited, solution
 
-from grader.instructor.reports.class_report import Row, class_page
+from grader.instructor.reports.class_page import class_page
+from grader.instructor.reports.class_report import Row
 from grader.results import Origin, Policy, Result
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from grader.commands import positive
 from grader.errors import GraderError
 from grader.files import engine_digest
+from grader.instructor.copies.report import report_copies
 from grader.instructor.course.catalog import Course
 from grader.instructor.intake.arrivals import Intake
 from grader.instructor.intake.download import Layout, open_download
@@ -22,7 +23,8 @@ from grader.instructor.marks.class_tables import ATTEMPT_COLUMNS, term_csv
 from grader.instructor.marks.entering import Clerk
 from grader.instructor.marks.store import Store
 from grader.instructor.marks.summary import listing, summary
-from grader.instructor.reports.class_report import class_page, csv_text, grades_csv
+from grader.instructor.reports.class_page import class_page
+from grader.instructor.reports.class_report import csv_text, grades_csv
 from grader.instructor.running.tasks import Runner, RunSetup, Task
 from grader.results import Judgement
 from grader.student.console import commands_stopped, progress_bar, say
@@ -100,8 +102,13 @@ def grade_class(course: Course, options: Options, runner: Runner | None = None) 
         store.write("grades.csv", grades_csv(outcome.rows))
         store.write("attempts.csv", csv_text(ATTEMPT_COLUMNS, outcome.attempts))
         store.write("term.csv", term_csv(outcome.rows, outcome.people, course.settings, now))
-        store.write("index.html", class_page(outcome.rows, layout.ignored if layout else []))
+        pairs = report_copies(store, course, outcome.submissions)
+        left_out = layout.ignored if layout else []
+        page = class_page(outcome.rows, outcome.people, pairs, left_out, outcome.not_compared)
+        store.write("index.html", page)
     say(*store.remarks, *summary(outcome, course.settings, intake.handed_in))
+    if pairs:
+        say(f"Similar work: {plural(len(pairs), 'pair')}, in {options.out / 'similarity.csv'}")
     if times:
         say(*listing(f"In {options.times}, but with no undated work", times.unused()))
     say(f"Marks: {options.out / 'grades.csv'}", f"Report: {options.out / 'index.html'}")

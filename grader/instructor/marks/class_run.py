@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain
 
+from grader.instructor.copies.submissions import Submission, submissions_in
 from grader.instructor.course.catalog import Course
 from grader.instructor.course.settings import Key
 from grader.instructor.intake.arrivals import Arrival
@@ -42,6 +43,8 @@ class Outcome:
     faults: list[str] = field(default_factory=list)  # rows in reviews/ that cannot be used
     disputes: list[str] = field(default_factory=list)
     dated: set[Key] = field(default_factory=set)  # by a decision in review
+    submissions: list[Submission] = field(default_factory=list)  # for copy detection
+    not_compared: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -192,6 +195,9 @@ class ClassRun:
         outcome.faults += standing.hand.faults
         outcome.disputes += [f"{' '.join(ledger.key)}: {each}" for each in standing.hand.disputes]
         outcome.attempts += attempt_rows(standing)
+        outcome.submissions += submissions_in(standing)
+        if result.judgement.worked and not result.judgement.traits:
+            outcome.not_compared.append(" ".join(ledger.key))
         outcome.without_files += any(not attempt.files for attempt in ledger.attempts)
         if standing.hand.times:
             outcome.dated.add(ledger.key)

@@ -1,9 +1,8 @@
-"""The class page and grades.csv."""
+"""A row for each result, and grades.csv."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -11,14 +10,12 @@ from typing import Any
 from urllib.parse import quote
 
 from grader.results import Origin, Policy, Result
-from grader.student.html import render
 from grader.text import number, plain_text
 
 GRADES_COLUMNS = """student assignment policy.status policy.score policy.max_score policy.raw_score
 policy.penalty policy.override origin.name file origin.submitted_at origin.commit diagnoses
 policy.review origin.group origin.attempt""".split()  # noqa: SIM905
 FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.,]*$)|[\t\r]")
-MOST_MISTAKES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,31 +85,3 @@ def csv_text(header: Iterable[str], lines: Iterable[Iterable[Any]]) -> str:
 def grades_csv(rows: Sequence[Row]) -> str:
     header = [column.rpartition(".")[2] for column in GRADES_COLUMNS]
     return csv_text(header, map(attrgetter(*GRADES_COLUMNS), rows))
-
-
-def class_page(rows: Sequence[Row], left_out: Sequence[str] = ()) -> str:
-    names = sorted({row.assignment for row in rows})
-    summaries = [_summary(name, [r for r in rows if r.assignment == name]) for name in names]
-    rows = sorted(rows, key=lambda row: (row.policy.status == "missing", row.fraction))
-    rows.sort(key=lambda row: not row.policy.review)
-    return render("class.html", assignments=summaries, rows=rows, left_out=left_out)
-
-
-def _summary(name: str, rows: Sequence[Row]) -> dict[str, Any]:
-    scores = sorted(row.policy.score for row in rows if row.policy.score is not None)
-    tenths = Counter(min(int(10 * row.fraction), 9) for row in rows if row.policy.score is not None)
-    attempts = Counter(exercise for row in rows for exercise in row.passed)
-    passes = Counter(exercise for row in rows for exercise, passed in row.passed.items() if passed)
-    mistakes = Counter(id for row in rows for id in row.diagnoses)
-    messages = {id: told for row in rows for id, told in row.diagnoses.items() if told}
-    middle = len(scores) // 2
-    return dict(
-        name=name,
-        marked=len(scores),
-        max_score=rows[0].policy.max_score,
-        mean=sum(scores) / len(scores) if scores else None,
-        median=(scores[middle] + scores[~middle]) / 2 if scores else None,
-        histogram=[tenths[tenth] for tenth in range(10)],
-        pass_rates={each: round(100 * passes[each] / n) for each, n in attempts.items()},
-        mistakes=[(id, n, messages.get(id, "")) for id, n in mistakes.most_common(MOST_MISTAKES)],
-    )

@@ -1,16 +1,42 @@
 """The page that a student gets with their mark."""
 
-from grader.results import Result
+from collections import defaultdict
+
+from grader.feedback import Location
+from grader.instructor.reports.listing import listing
+from grader.results import Judgement, Result
 from grader.student.html import render
 
 
 def feedback_page(result: Result) -> str:
     judgement = result.judgement
-    places = filter(None, (exercise.location for exercise in judgement.exercises))
-    flagged = {(place.cell, place.line) for place in places if place.file == judgement.file}
-    code = []
-    for cell, text in judgement.code:
-        lines = range(1, text.rstrip().count("\n") + 2)
-        numbers = "\n".join(f"> {n}" if (cell, n) in flagged else str(n) for n in lines)
-        code.append((cell, numbers, text.rstrip()))
-    return render("feedback.html", code=code, **vars(result))
+    files = {judgement.file or "": judgement.code, **judgement.imported}
+    anchors = {
+        (file, cell): f"file{number}-{cell or 0}"
+        for number, (file, cells) in enumerate(files.items())
+        for cell, _ in cells
+    }
+
+    def line_link(place: Location) -> str:
+        anchor = anchors.get((place.file, place.cell))
+        return f"#{anchor}-{place.line}" if anchor else ""
+
+    wrong = _wrong_lines(judgement)
+    code = {
+        file: [
+            (cell, listing(text, anchors[file, cell], wrong.get((file, cell))))
+            for cell, text in cells
+            if text.strip()
+        ]
+        for file, cells in files.items()
+        if cells
+    }
+    return render("feedback.html", code=code, line_link=line_link, **vars(result))
+
+
+def _wrong_lines(judgement: Judgement) -> dict[tuple[str, int | None], dict[int, str]]:
+    marks: dict[tuple[str, int | None], dict[int, str]] = defaultdict(dict)
+    for exercise in judgement.exercises:
+        if place := exercise.location:
+            marks[place.file, place.cell][place.line] = "wrong"
+    return marks

@@ -8,6 +8,7 @@ from itertools import islice
 
 from grader.grading import grade as grading  # noqa: F401  (loaded before the fork, once for all processes)
 from grader.instructor.building.shelf import CourseShelf
+from grader.instructor.copies import reading  # noqa: F401  (likewise)
 from grader.instructor.course.catalog import Course
 from grader.instructor.parallel import process_pool, usable_cores
 from grader.instructor.running.tasks import RunSetup, Task, judge_task

@@ -60,6 +60,7 @@ Runner = Callable[[Iterable[Task]], Iterator[tuple[Task, list[Judgement]]]]
 def judge_task(task: Task, suites: Sequence["Suite"], setup: RunSetup) -> list[Judgement]:
     """A judgement for each different answer among the task's files."""
     from grader.grading.grade import Graded, grade, judge_each_answer, ungraded
+    from grader.instructor.copies.reading import with_traits
 
     setup = replace(setup, limits=task.limits or setup.limits)
     launcher = setup.launcher()  # with no isolation, the run stops here
@@ -71,7 +72,7 @@ def judge_task(task: Task, suites: Sequence["Suite"], setup: RunSetup) -> list[J
     def try_twice(files: Sequence[SubmittedFile]) -> Graded:
         for _ in range(2):
             try:
-                return grade(suites, files, setup.assignments, launcher)
+                return with_traits(grade(suites, files, setup.assignments, launcher), suites[0])
             except (GraderError, WorkerFailure) as error:
                 problem = f"The grader could not run this: {error}"
             except Exception as error:  # its text could quote a hidden case

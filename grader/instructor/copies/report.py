@@ -1,0 +1,58 @@
+"""similarity.csv and its pages. An assignment is compared again only when its work has changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import attrgetter
+
+from grader.files import digest, engine_digest
+from grader.instructor.copies.pairs import FOLDER, Comparison, Pair, stored_comparison
+from grader.instructor.copies.submissions import Submission
+from grader.instructor.course.catalog import Course
+from grader.instructor.marks.record import encode
+from grader.instructor.marks.store import Store
+from grader.instructor.reports.class_report import csv_text
+from grader.student.html import render
+
+COLUMNS = "assignment student other evidence reason attempt other_attempt".split()  # noqa: SIM905
+
+
+def report_copies(store: Store, course: Course, submissions: Iterable[Submission]) -> list[Pair]:
+    """`submissions` are those of the whole term."""
+    by_name = defaultdict(list)
+    for submission in sorted(submissions, key=attrgetter("assignment", "student")):
+        by_name[submission.assignment].append(submission)
+    pairs = [pair for name, own in by_name.items() for pair in _pairs(store, course, name, own)]
+    with_pages = {pair.assignment for pair in pairs}
+    for suffix, wanted in (("json", by_name), ("html", with_pages)):
+        for path in store.folder.glob(f"{FOLDER}/*.{suffix}"):
+            if path.stem not in wanted:
+                path.unlink()
+    store.write("similarity.csv", csv_text(COLUMNS, map(_cells, pairs)))
+    return pairs
+
+
+def _cells(pair: Pair) -> list[object]:
+    attempts = [pair.own.attempt, pair.theirs and pair.theirs.attempt]
+    return [pair.assignment, pair.student, pair.other, pair.evidence, pair.reason, *attempts]
+
+
+def _pairs(store: Store, course: Course, name: str, submissions: list[Submission]) -> list[Pair]:
+    path, page = course.solution_path(name), f"{FOLDER}/{name}.html"
+    about = (f"{s.student} {s.groups} {vars(s.source)} {s.traits}" for s in submissions)
+    fingerprint = digest(engine_digest(), path.read_bytes() if path.is_file() else "", *about)
+    stored = stored_comparison(store.folder, name)
+    lacks_page = stored and stored.pairs and not (store.folder / page).exists()
+    if stored and stored.fingerprint == fingerprint and not lacks_page:
+        return stored.pairs
+
+    from grader.instructor.copies.comparing import compare
+    from grader.instructor.copies.reading import passages_of_solution
+    from grader.instructor.copies.sides import sides, solution_of
+
+    solution = solution_of(course, name)
+    pairs = compare(submissions, passages_of_solution(path.name, solution))
+    if pairs:
+        shown = ((pair, sides(store.folder, solution, pair)) for pair in pairs)
+        store.write(page, render("similarity.html", assignment=name, pairs=shown))
+    store.write(f"{FOLDER}/{name}.json", encode(Comparison(fingerprint, pairs)).decode())
+    return pairs

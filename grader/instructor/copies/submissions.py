@@ -1,0 +1,26 @@
+"""What a class run collects for comparing, while each ledger is open."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.instructor.copies.pairs import Source
+from grader.instructor.marks.policy import Standing
+
+
+class Submission(NamedTuple):
+    assignment: str
+    student: str
+    groups: tuple[str, ...]  # all that the student has handed this assignment in with
+    source: Source
+    traits: str
+
+
+def submissions_in(standing: Standing) -> Iterator[Submission]:
+    """Every attempt that is not withdrawn, since an earlier one may be what was copied."""
+    ledger, seen = standing.ledger, {""}
+    groups = sorted({ledger.group, *(attempt.group for attempt in ledger.attempts)} - {""})
+    for mark in filter(None, [standing.counted, *standing.marks]):
+        if (traits := mark.judgement.traits) not in seen:
+            seen.add(traits)
+            source = Source(mark.attempt.id, mark.judgement.file or "", ledger.name, mark.moment)
+            yield Submission(ledger.assignment, ledger.student, tuple(groups), source, traits)
