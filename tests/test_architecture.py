@@ -12,7 +12,7 @@ ENGINE = ROOT / "grader"
 FILES = [p for p in ENGINE.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
 # Each part may import only those before it.
 ORDER = """errors records limits files text feedback results shares worker submission suite kinds
-grading student notebook commands instructor spec testing __main__""".split()  # noqa: SIM905
+grading drills student notebook commands instructor spec testing __main__""".split()  # noqa: SIM905
 # Outside a release, a student's commands take their suites from the course itself.
 EXCEPTIONS = {"grader.suite.shelf": "instructor", "grader.student.commands.train": "commands"}
 

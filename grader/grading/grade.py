@@ -1,14 +1,15 @@
 """Grades one submission. The commands, pytest, notebooks and clusters all come through here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import field
+from dataclasses import field, replace
 
 import numpy as np
 
 from grader.errors import Unreadable
 from grader.feedback import ExerciseResult
 from grader.grading.doubts import raise_doubts
-from grader.grading.evidence import Evidence
+from grader.grading.evidence import Evidence, Fault
+from grader.grading.posing import pose
 from grader.grading.preparing import conflicts, prepare
 from grader.grading.readings import run_best_reading
 from grader.grading.verdicts import judge, point_to_first_causes
@@ -45,34 +46,39 @@ def grade(
         return Graded(ungraded(suite, "missing", message))
     try:
         choice = choose(candidates, suite.name, suite.functions, suite.given, suite.stub)
-        document, own = choice.document, OwnFiles(files, choice.document)
-        slices = [prepare(suite, exercise, own) for exercise in suite.exercises]
+        posed = pose(suites, choice.document)
+        suites, document, own = posed.suites, posed.document, OwnFiles(files, posed.document)
+        slices = [prepare(suites[0], exercise, own) for exercise in suites[0].exercises]
     except Ambiguous as problem:
         return Graded(ungraded(suite, "ambiguous", str(problem)), rivals=problem.names)
     except Unreadable as problem:
         return Graded(ungraded(suite, "unreadable", str(problem)))
     programs = [evidence.program for evidence in slices]
     with np.errstate(all="ignore"):  # answers return any numbers at all
-        answers = run_best_reading(suites, slices, own, launcher)
+        if posed.objection:
+            answers = [replace(each, halt=Fault("failed", posed.objection)) for each in slices]
+        else:
+            answers = run_best_reading(suites, slices, own, launcher)
         exercises = [judge(evidence, document) for evidence in answers]
         if any(exercise.status != "passed" for exercise in exercises):
             from grader.grading.credit import give_credit  # a right answer's check starts faster
 
-            exercises = give_credit(exercises, answers)
+            exercises = list(map(posed.explain, give_credit(exercises, answers), answers))
     point_to_first_causes(exercises, answers)
-    doubts = [*conflicts(document), *raise_doubts(exercises, answers)]
+    doubts = [*conflicts(document), *raise_doubts(exercises, answers), posed.objection]
     if choice.doubt and all(exercise.status == "not_started" for exercise in exercises):
         doubts = [choice.doubt]
     judgement = Judgement(
         "graded",
         _worth(suite),
         exercises,
-        notes=[*choice.notes, *conflicts(document)],
+        notes=[*choice.notes, *conflicts(document), *posed.notes],
         file=document.name,
         code=_code(document),
         imported=_imported(programs, exercises, own),
-        doubt=" ".join(doubts),
+        doubt=" ".join(filter(None, doubts)),
         assignment=suite.name,
+        problem=posed.problem,
     )
     return Graded(judgement, answers, slices=programs)
 

@@ -207,6 +207,8 @@ class Suite:
     pictures: list[str]
     exercises: list[Exercise]
     shares: dict[str, float] = field(default_factory=dict)  # by mistake id, where the spec has one
+    # Where each file has a problem of its own: the function that makes it, as in "module:name".
+    setter: str = ""
 
     @property
     def points(self) -> float:

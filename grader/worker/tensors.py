@@ -50,7 +50,12 @@ def to_arrays(value: Any) -> Any:
 
 def taking_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
     """A tensor function, as one that takes and returns arrays."""
-    return lambda *arguments: to_arrays(function(*to_tensors(arguments)))
+
+    def wrapped(*arguments: Any) -> Any:
+        return to_arrays(function(*to_tensors(arguments)))
+
+    vars(wrapped)["takes_tensors"] = True
+    return wrapped
 
 
 def taking_tensors(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -46,4 +46,4 @@ def _array(value: Any) -> np.ndarray | None:
     if type(value).__module__ == "torch" and hasattr(value, "detach"):
         value = value.detach().numpy()
     is_numeric = isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "fiu"
-    return np.asarray(value) if is_numeric else None
+    return np.asarray(value) if is_numeric or type(value) in (int, float) else None
