@@ -13,9 +13,11 @@ from grader.instructor.course.assignment import (
 from grader.instructor.course.edits import only_in
 from grader.instructor.course.solution import load_solution
 from grader.kinds.backward import Backward
+from grader.kinds.forward import Forward
 from grader.kinds.function import Function, Hints, Term
 from grader.kinds.initialiser import Initialiser
 from grader.kinds.optimiser import Optimiser
+from grader.kinds.random_layer import RandomBackward, RandomForward
 from grader.kinds.stepwise import Stepwise
 from grader.kinds.training import Training
 from grader.suite.inputs import Array, Inputs, away_from_one, between, sizes, with_spread
@@ -25,12 +27,15 @@ __all__ = [
     "Assignment",
     "Backward",
     "Convention",
+    "Forward",
     "Function",
     "Hints",
     "Initialiser",
     "Inputs",
     "Mistake",
     "Optimiser",
+    "RandomBackward",
+    "RandomForward",
     "Rng",
     "Stepwise",
     "Term",

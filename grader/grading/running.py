@@ -159,6 +159,7 @@ class Session:
             forbids,
             seed=self.torch or "random" in program.mentioned,
             binding=exercise.binding,
+            partners=exercise.partners,
         )
 
     def ask(self, evidence: Evidence, case: Case | None, request: bytes) -> Reply | Fault | None:

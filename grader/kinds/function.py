@@ -8,11 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from grader.errors import GraderError
 from grader.records import dataclass
 from grader.suite.data import Case, Exercise, Role, Target
 from grader.suite.inputs import Array, CaseMaker, Inputs, Rng, rounded, usual_floor
 from grader.worker.harnesses import named
 
+Solver = Callable[[Inputs], Any]  # calls a function of the solution on a case's inputs
 Reshaper = Callable[[Any, Rng], Any]
 # The terms whose sum is being differentiated, as a function of one array.
 Summands = Callable[[Array], Array]
@@ -40,6 +42,7 @@ class Function:
     cases: Sequence[CaseMaker] = ()  # an output earns nothing unless it is right on all of these
     hard: Sequence[CaseMaker] = ()
     large: CaseMaker | None = None  # too large for numerical differentiation
+    shapes: Mapping[str, Any] | None = None  # such as dict(x="n d", stride=2), to make cases from
     # Each takes inputs and outputs by name, and returns two things that should be equal.
     invariants: Sequence[Callable[..., Any]] = ()
     terms: Mapping[str, Sequence[Term]] = field(default_factory=dict)  # by output
@@ -53,6 +56,10 @@ class Function:
     legend: str = ""  # how to read outputs that a harness or a measure has rearranged
     forbids: Sequence[str] = ()  # dotted names of ready-made routines
     numerical: bool = False  # numerical differentiation is the task
+
+    # Set by `meet`. `drive` gets these other functions of the student's, and then this as `_plan`.
+    partners: list[str] = field(default_factory=list, init=False)
+    plan: dict[str, Any] = field(default_factory=dict, init=False)
 
     # How the kind is driven and measured. Its `drive` runs in the worker, and only collects values.
     drive: ClassVar[Callable[..., Any] | None] = None
@@ -81,6 +88,35 @@ class Function:
         """The function that students write."""
         return self.name
 
+    def meet(self, solve: Solver | None, parameters: list[str]) -> None:
+        """Work out what the spec leaves to be read from the solution. This comes first of all.
+
+        `solve` is None if the solution is no plain function, but needs a harness or an instance.
+        """
+        self.add_shaped_cases(lambda inputs: solve and self.without_cache(solve(inputs)))
+
+    def add_shaped_cases(self, outputs: Solver) -> list[str]:
+        """With sizes for which there are outputs. Returns the names of the arrays of floats."""
+        if not self.shapes:
+            return []
+        from grader.suite.shapes import ShapedCases  # only a builder needs it
+
+        shaped = ShapedCases(self.shapes, lambda inputs: outputs(self.with_derived(inputs)))
+        self.cases, self.hard = [*shaped.ordinary(), *self.cases], [*shaped.hard(), *self.hard]
+        self.large = self.large or shaped.large()
+        return shaped.floats
+
+    def with_derived(self, inputs: Inputs) -> Inputs:
+        return inputs | call_with(self.derive, inputs) if self.derive else inputs
+
+    def sample(self) -> Inputs:
+        """Some inputs of the first case."""
+        return self.with_derived(self.cases[0](np.random.default_rng(0)))
+
+    @property
+    def is_driven(self) -> bool:
+        return self.drive is not None
+
     def shipped(self) -> tuple[list[Any], list[Any]]:
         """The spec's functions that `drive` is handed, and others that the trusted side needs."""
         return [], []
@@ -104,16 +140,12 @@ class Function:
         roles: list[tuple[Role, Any]] = [("ordinary", maker) for maker in self.cases]
         roles += [("hard", maker) for maker in self.hard]
         roles += [("large", self.large)] if self.large else []
-        if self.harness:
-            wanted = list(inspect.signature(self.harness).parameters)[1:]
-        else:
-            wanted = self.arguments(parameters)
+        wanted = parameters_of(self.harness)[1:] if self.harness else self.arguments(parameters)
         for number, (role, maker) in enumerate(roles):
             rng = generator(str(number))
             inputs = rounded(reshape(maker(rng), rng) if reshape else maker(rng))
             floor = getattr(maker, "floor", None) or usual_floor(inputs)
-            if self.derive:
-                inputs |= call_with(self.derive, inputs)
+            inputs = self.completed(self.with_derived(inputs), rng, wanted)
             yield Case(
                 name=maker.__name__,
                 description=sentence(maker),
@@ -125,6 +157,22 @@ class Function:
                 memory=getattr(maker, "memory", None),
                 weight=getattr(maker, "weight", None),
             )
+
+    def completed(self, inputs: Inputs, rng: Rng, wanted: Sequence[str]) -> Inputs:
+        """With any of the wanted inputs that this kind draws for itself."""
+        if any(isinstance(inputs.get(name), np.random.Generator) for name in wanted):
+            raise GraderError(
+                f"{self.name} takes a generator, so right answers differ in their values. Make it "
+                "a RandomForward or a RandomBackward, and call the generator rng."
+            )
+        return inputs
+
+    def refitted(self, inputs: Inputs) -> Inputs:
+        """After some axes have been cut, with what this kind drew made to fit again."""
+        return inputs
+
+    def calibrate(self, case: Case, solve: Callable[[Case], Any]) -> None:
+        """Learn from the solution whatever it takes to measure an answer on this case."""
 
     def length(self, case: Case) -> int:
         """How many steps a case takes. A long case's time allowance is in proportion."""
@@ -151,6 +199,11 @@ class Function:
     def shortened(case: Case) -> Case:
         """The start of a case that calls the answer many times."""
         return case
+
+    @staticmethod
+    def without_cache(returned: Any) -> Any:
+        """Of what an answer returns, the part that is marked."""
+        return returned
 
     @staticmethod
     def follows(case: Case, values: Mapping[str, Array], name: str) -> bool:
@@ -191,6 +244,10 @@ def sentence(function: Callable[..., Any]) -> str:
     """What the student reads about a case or an invariant: its docstring's first paragraph."""
     text = inspect.getdoc(function) or function.__name__.replace("_", " ")
     return " ".join(text.split("\n\n")[0].split())
+
+
+def parameters_of(function: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(function).parameters)
 
 
 def call_with(function: Callable[..., Any], inputs: Mapping[str, Any]) -> Any:

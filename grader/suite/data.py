@@ -11,7 +11,7 @@ import numpy as np
 from grader.records import dataclass
 from grader.text import known_name
 from grader.worker import wire
-from grader.worker.harnesses import named
+from grader.worker.harnesses import named, run_case, with_partners
 from grader.worker.messages import Call, encode_request
 from grader.worker.modules import run_source
 from grader.worker.objects import Binding, answer_in
@@ -156,6 +156,8 @@ class Exercise:
     terms: dict[str, list[tuple[str, str | None]]]  # output -> (meaning, mistake if missing)
     invariants: list[Invariant]
     details: dict[str, Any] = field(default_factory=dict)  # whatever its kind needs
+    partners: list[str] = field(default_factory=list)  # other functions that its harness calls
+    plan: dict[str, Any] = field(default_factory=dict)  # what its harness is told on every case
     cases: list[Case] = field(default_factory=list)
     mistakes: dict[str, KnownMistake] = field(default_factory=dict)
     method: str = ""  # of that class, if the exercise is only one
@@ -169,17 +171,21 @@ class Exercise:
     @property
     def needs(self) -> list[str]:
         """The student's definitions that a case is run with."""
-        return [self.function, *(Binding(*self.binding).others if self.binding else ())]
+        others = Binding(*self.binding).others if self.binding else ()
+        return [self.function, *self.partners, *others]
 
-    def answer_in(self, module: Any, support: Any) -> Any:
-        return answer_in(vars(module), self.function, self.binding, support)
+    def run(self, module: Any, support: Any, call: Call) -> Any:
+        """Call a trusted module's answer, in this process."""
+        answer = answer_in(vars(module), self.function, self.binding, support)
+        return run_case(answer, with_partners(support, self.partners, vars(module)), call)
 
     def call(self, case: Case) -> Call:
+        inputs = {name: case.inputs[name] for name in case.arguments}
         return Call(
             self.name,
-            {name: case.inputs[name] for name in case.arguments},
+            inputs | {"_plan": self.plan} if self.plan else inputs,
             self.harness,
-            self.helpers,
+            [*(f"partners.{name}" for name in self.partners), *self.helpers],
             watch=self.watched and case is self.cases[0],
             inspect=case.role != "long",
             measure_memory=case.memory is not None,

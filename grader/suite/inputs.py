@@ -1,6 +1,6 @@
 """Random inputs for cases."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,7 +11,6 @@ Array = np.ndarray
 Rng: TypeAlias = "np.random.Generator"  # in quotes, so that `check` need not load numpy.random
 Inputs = dict[str, Any]
 CaseMaker = Callable[[Rng], Inputs]  # its docstring is the kind of input, as the student reads it
-LARGE_ENTRIES = 20_000
 
 
 def between(rng: Rng, low: int, high: int) -> int:
@@ -38,36 +37,6 @@ def with_spread(rng: Rng, shape: tuple[int, ...], axis: int, std: float) -> Arra
     values /= values.std(axis, keepdims=True)
     groups = values.sum(axis, keepdims=True).shape
     return std * (values * rng.uniform(0.8, 1.6, groups) + rng.uniform(-1, 1, groups))
-
-
-def cases_from_shapes(
-    shapes: Mapping[str, str], upstream: Callable[[Rng, Inputs], Inputs]
-) -> tuple[list[CaseMaker], list[CaseMaker], CaseMaker]:
-    """Ordinary, hard and large cases for arrays whose shapes are written as in "n d"."""
-    dimensions = list(dict.fromkeys(name for shape in shapes.values() for name in shape.split()))
-
-    def maker(name: str, text: str, scale: float = 1.0, **fixed: int) -> CaseMaker:
-        def make(rng: Rng) -> Inputs:
-            size = dict(zip(dimensions, sizes(rng, len(dimensions)), strict=True)) | fixed
-            arrays = {
-                array: rng.normal(size=[size[d] for d in shape.split()])
-                for array, shape in shapes.items()
-            }
-            arrays[next(iter(shapes))] *= scale
-            return arrays | upstream(rng, arrays)
-
-        make.__name__, make.__doc__ = name, text
-        return make
-
-    first = next(iter(shapes))
-    rank = max(1, *(len(shape.split()) for shape in shapes.values()))
-    ordinary = [maker("random", "random inputs"), maker("other_sizes", "inputs of other sizes")]
-    hard = [maker(f"{d}_is_one", f"inputs with {d} = 1", 1.0, **{d: 1}) for d in dimensions]
-    hard += [maker("small_values", f"small values in {first}", 0.05)]
-    hard += [maker("big_values", f"big values in {first}", 4.0)]
-    side = round(LARGE_ENTRIES ** (1 / rank))
-    big = {dimension: side + index for index, dimension in enumerate(dimensions)}
-    return ordinary, hard, maker("large", "large inputs", side**-0.5, **big)
 
 
 def rounded(value: Any) -> Any:

@@ -17,7 +17,7 @@ from grader.records import dataclass
 from grader.worker import wire
 from grader.worker.frames import GIVEN_CODE, STUDENT_CODE
 from grader.worker.guard import guard
-from grader.worker.harnesses import WrongForm, named, run_case
+from grader.worker.harnesses import WrongForm, named, run_case, with_partners
 from grader.worker.house_rules import HouseRules
 from grader.worker.messages import (
     REQUESTS,
@@ -154,6 +154,8 @@ class Executor:
                     given = tensors.taking_tensors(getattr(support.solution, name))
                     _replace(modules, getattr(modules.loaded[module], name, None), given)
             function = tensors.taking_arrays(function) if callable(function) else None
+            names = {n: tensors.sealing_cache(names[n]) for n in request.partners if n in names}
+        support = with_partners(support, request.partners, names)
         forbids = [name for name, _ in request.forbids]
         written = names.get(request.function) if request.binding else function
         self.answers[request.exercise] = Answer(function, written, modules, support, forbids)

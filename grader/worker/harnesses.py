@@ -5,10 +5,11 @@ only collects values: it never sees an expected one and never judges.
 """
 
 import dis
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from operator import attrgetter
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,21 @@ def named(path: str) -> Any:
     """What a text such as "package.module:Class.method" names."""
     module, _, rest = path.partition(":")
     return attrgetter(rest)(import_module(module))
+
+
+def with_partners(support: Any, names: Sequence[str], scope: Mapping[str, Any]) -> Any:
+    """The support code, and under `partners` these functions from the answer's own module."""
+    if not names:
+        return support
+    partners = SimpleNamespace(**{name: scope.get(name) or _undefined(name) for name in names})
+    return SimpleNamespace(**vars(support), partners=partners)
+
+
+def _undefined(name: str) -> Answer:
+    def complain(*arguments: Any) -> None:
+        raise NameError(f"name {name!r} is not defined")
+
+    return complain
 
 
 def run_case(answer: Answer, support: Any, call: Call) -> Any:

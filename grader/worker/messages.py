@@ -21,6 +21,7 @@ class Load(NamedTuple):
     forbids: Sequence[tuple[str, str]] = ()  # each routine's dotted name, and the reason
     seed: bool = False  # reset the global random generators
     binding: Any = None  # for an answer that works on objects
+    partners: Sequence[str] = ()  # other functions of the main module, for the harness
 
 
 class Import(NamedTuple):

@@ -28,7 +28,16 @@ BUILDING_BLOCKS = """
 """.split()  # noqa: SIM905
 
 
+class _Sealed:
+    """A student's cache, on its way from their forward pass to their backward pass."""
+
+    def __init__(self, cache: Any) -> None:
+        self.cache = cache
+
+
 def _convert(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, _Sealed):
+        return value.cache if kind is np.ndarray else value
     if isinstance(value, kind):
         return change(value)
     if type(value) is dict:
@@ -56,6 +65,18 @@ def taking_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
 
     vars(wrapped)["takes_tensors"] = True
     return wrapped
+
+
+def sealing_cache(forward: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `taking_arrays`, but its last result reaches the next function unconverted."""
+
+    def sealed(*arguments: Any) -> Any:
+        returned = forward(*arguments)
+        if isinstance(returned, tuple | list) and returned:
+            return (*returned[:-1], _Sealed(returned[-1]))
+        return returned
+
+    return taking_arrays(sealed)
 
 
 def taking_tensors(function: Callable[..., Any]) -> Callable[..., Any]:

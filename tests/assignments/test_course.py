@@ -175,7 +175,7 @@ def as_autograd_function(spec, case, sources, answer):
 
         @staticmethod
         def backward(context, upstream):
-            inputs = context.inputs | {spec.upstream: upstream.numpy()}
+            inputs = context.inputs | {spec.upstreams[0]: upstream.numpy()}
             grads = answer(*(inputs[name] for name in case.arguments))
             scale = 1 if upstream.ndim else upstream
             return tuple(scale * torch.tensor(g) for g in (grads if len(sources) > 1 else [grads]))

@@ -135,7 +135,8 @@ def _to_search(evidence: Evidence, theirs: Mending, others: set[str]) -> tuple[S
 
 def _search(evidence: Evidence, theirs: Mending, everything: set[str], session: Session) -> Mending:
     """Gives the evidence its lead."""
-    searched, skipped = _to_search(evidence, theirs, everything - {evidence.exercise.unit})
+    own = {evidence.exercise.unit, *evidence.exercise.partners}  # a slip may lie in what is cached
+    searched, skipped = _to_search(evidence, theirs, everything - own)
     with contextlib.suppress(*FORGED, RecursionError):
         sources = [ast.unparse(statement.node or ast.Pass()) for _, _, statement in searched]
         if sum(map(len, sources)) > LONGEST or not any(s.names.computes for _, _, s in searched):

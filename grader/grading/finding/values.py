@@ -53,7 +53,13 @@ def returns_a_constant(bench: Bench) -> bool:
 
     bench.apply([])
     answer = bench.answer
-    bench.answer = lambda *arguments, **named: note(answer(*arguments, **named))
+
+    def noting(*arguments: Any, **named: Any) -> Any:
+        returned = answer(*arguments, **named)
+        note(kind_of(bench.exercise).without_cache(returned))
+        return returned
+
+    bench.answer = noting
     for case in ordinary:
         if len(seen - {""}) < 2:
             bench.wrong(case)

@@ -39,6 +39,17 @@ def _definitions_taken(spec: Function, solution: Version) -> list[str]:
     return names
 
 
+def plain_function(spec: Function, solution: Version) -> tuple[Any, list[str]]:
+    """The solution's function, unless it takes a harness or an instance, and the inputs wanted."""
+    if spec.harness:
+        return None, list(inspect.signature(spec.harness).parameters)[1:]
+    if binding := binding_of(spec, solution):
+        return None, [*binding.made_with, *binding.called_with]
+    function = getattr(solution.module, spec.answered_by)
+    parameters = _parameters(solution, spec.answered_by, function)
+    return lambda inputs: function(*(inputs[n] for n in parameters if n in inputs)), parameters
+
+
 def inputs_taken(solution: Version, exercise: Exercise) -> list[str]:
     """The answer's parameters."""
     if exercise.binding:

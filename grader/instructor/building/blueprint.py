@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.errors import GraderError
 from grader.grading.marking import most_for_hard_cases
-from grader.instructor.building.bindings import binding_of
+from grader.instructor.building.bindings import binding_of, plain_function
 from grader.instructor.building.support import Support
 from grader.instructor.building.versions import Version, right_versions, wrong_versions
 from grader.instructor.course.assignment import Mistake, load_assignment
@@ -53,6 +53,23 @@ class Blueprint:
             for id, other in offered.items()
             if id not in accepted
         ]
+        for spec in self.assignment.exercises:
+            self._introduce(spec, self.right_versions[0])
+
+    def _introduce(self, spec: Function, solution: Version) -> None:
+        try:
+            spec.meet(*plain_function(spec, solution))
+        except GraderError as error:
+            raise GraderError(f"{self.spec_path}: {spec.name}: {error}") from None
+        except Exception as error:
+            raise self.failure(spec, error) from error
+
+    def failure(self, spec: Function, error: Exception) -> GraderError:
+        """For an exception that the spec's code or the solution has raised."""
+        return GraderError(
+            f"{self.spec_path}: the checks for {spec.name} cannot be built: "
+            f"{type(error).__name__}: {error}"
+        )
 
     @cached_property
     def right_versions(self) -> list[Version]:
@@ -110,7 +127,9 @@ class Blueprint:
         # A spec may subclass a kind, and only the engine's own classes reach students.
         cls = next(cls for cls in type(spec).__mro__ if cls.__module__.startswith("grader."))
         kind = f"{cls.__module__}:{cls.__name__}"
-        harness = spec.harness.__name__ if spec.harness else f"{kind}.drive" if spec.drive else None
+        drive = f"{kind}.drive" if spec.is_driven else None
+        harness = spec.harness.__name__ if spec.harness else drive
+        calls_once = bool(spec.plan) and not spec.is_statistical
         function, _, method = spec.answered_by.partition(".")
         binding = binding_of(spec, self.right_versions[0])
         return Exercise(
@@ -130,12 +149,14 @@ class Blueprint:
             numerical=spec.numerical,
             is_run=spec.is_run,
             # A harness may well call an answer at nearby points, as a training loop does.
-            watched=not spec.numerical and (not harness or bool(spec.large)),
+            watched=not spec.numerical and (not harness or bool(spec.large) or calls_once),
             hints=list(spec.hints),
             hints_for=dict(self._hints_for(spec)),
             terms={name: [(t.meaning, t.missing) for t in ts] for name, ts in spec.terms.items()},
             invariants=list(_invariants(spec)),
             details=spec.details(self.course.read),
+            partners=spec.partners,
+            plan=spec.plan,
         )
 
     def _hints_for(self, spec: Function) -> Iterator[tuple[str, list[str]]]:

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,6 @@ from grader.suite.data import (
     miss,
 )
 from grader.worker import wire
-from grader.worker.harnesses import run_case
 from grader.worker.messages import encode_request, read_request
 from grader.worker.modules import run_source
 
@@ -69,10 +69,7 @@ def build_suite(
         except GraderError:
             raise
         except Exception as error:
-            raise GraderError(
-                f"{blueprint.spec_path}: the checks for {spec.name} cannot be built: "
-                f"{type(error).__name__}: {error}"
-            ) from error
+            raise blueprint.failure(spec, error) from error
         for name in spec.public_details if suite.hidden else ():
             del exercise.details[name]
     return suite
@@ -103,6 +100,7 @@ class _Builder:
         reference, *others = self.blueprint.right_versions
         entered: set[int] = set()
         for case in self.exercise.cases:
+            self.spec.calibrate(case, partial(self.call, reference.module))
             if case.role == "long":  # counting would slow it, so it is scaled from the short run
                 short, value = self.exercise.cases[0], self._run(reference, case)
                 case.seconds = short.seconds * self.spec.length(case) / self.spec.length(short)
@@ -192,8 +190,11 @@ class _Builder:
                 case.terms.setdefault(key, {})[output] = np.stack(summands).reshape(len(terms), -1)
 
     def call(self, module: Any, case: Case) -> Any:
-        call: Any = read_request(wire.loads(encode_request(self.exercise.call(case))))
-        return run_case(self.exercise.answer_in(module, self.support), self.support, call)
+        return self._answer(module, encode_request(self.exercise.call(case)))
+
+    def _answer(self, module: Any, request: bytes) -> Any:
+        call: Any = read_request(wire.loads(request))
+        return self.exercise.run(module, self.support, call)
 
     def inputs_that_matter(self, case: Case) -> list[str]:
         """With a cache among the inputs, a right answer may ignore any other."""
@@ -212,11 +213,8 @@ class _Builder:
 
     def _run(self, version: Version, case: Case) -> Any:
         # Through the wire both ways, as a student's answer is called.
-        call: Any = read_request(
-            wire.loads(self.exercise.requests[self.exercise.cases.index(case)])
-        )
-        value = run_case(self.exercise.answer_in(version.module, self.support), self.support, call)
-        return wire.loads(wire.encode(value))
+        request = self.exercise.requests[self.exercise.cases.index(case)]
+        return wire.loads(wire.encode(self._answer(version.module, request)))
 
     def _reference_targets(self, case: Case, value: Any) -> Targets:
         named = named_outputs(self.suite, self.exercise, case, value)

@@ -20,7 +20,6 @@ from grader.kinds.function import Function, call_with
 from grader.suite.data import STANDARD, Case, Exercise, Suite, Targets, norm
 from grader.suite.inputs import Array, Inputs, arrays_in, entries
 from grader.worker import wire
-from grader.worker.harnesses import run_case
 from grader.worker.modules import run_source
 
 PICKS = 3  # choices of which entries to keep, since the one that matters may be anywhere
@@ -46,7 +45,11 @@ def _slopes(spec: Function, exercise: Exercise) -> dict[str, dict[str, Array]]:
     if not isinstance(spec, Backward):
         return {}
     return {
-        case.name: {name: slopes(*spec.objective(case.inputs, name)) for name in exercise.weights}
+        case.name: {
+            name: slopes(*objective)
+            for name in exercise.weights
+            if (objective := spec.objective(case.inputs, name))
+        }
         for case in exercise.cases
         if case.role != "large" and _is_true_gradient(spec, case)
     }
@@ -65,10 +68,7 @@ class _Shrinker:
         self.support = exercise.harness and run_source(
             suite.worker_support, solution=run_source(suite.given)
         )
-        self.answers = {
-            version.convention: exercise.answer_in(version.module, self.support)
-            for version in blueprint.right_versions
-        }
+        self.modules = {version.convention: version.module for version in blueprint.right_versions}
         # What follows from the other inputs is never cut, but worked out again.
         derived = call_with(spec.derive, case.inputs) if spec.derive else {}
         self.drawn = {name: value for name, value in case.inputs.items() if name not in derived}
@@ -97,9 +97,7 @@ class _Shrinker:
             return None
         old = self.case
         try:
-            inputs = dict(drawn)
-            if self.spec.derive:
-                inputs |= call_with(self.spec.derive, inputs)
+            inputs = self.spec.refitted(self.spec.with_derived(drawn))
             case = Case(
                 old.name, old.description, old.role, inputs, old.arguments, old.tolerance, old.floor
             )
@@ -118,7 +116,9 @@ class _Shrinker:
 
     def _solve(self, case: Case, convention: str) -> tuple[Any, Targets]:
         call = copy.deepcopy(self.exercise.call(case))
-        returned = wire.loads(wire.encode(run_case(self.answers[convention], self.support, call)))
+        returned = wire.loads(
+            wire.encode(self.exercise.run(self.modules[convention], self.support, call))
+        )
         named = named_outputs(self.suite, self.exercise, case, returned)
         return returned, {
             name: self.spec.target(case, name, np.asarray_chkfinite(value, float))

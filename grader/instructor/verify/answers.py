@@ -4,7 +4,6 @@ import contextlib
 import copy
 import pickle
 import textwrap
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from grader.instructor.course.solution import pieces
 from grader.submission.cells import Cell
 from grader.submission.document import Document
 from grader.suite.data import Exercise, Suite
-from grader.worker.harnesses import run_case
+from grader.worker.harnesses import run_case, with_partners
 from grader.worker.modules import run_source
 
 ORACLE = "pytorch"  # answers/pytorch.py uses autograd, torch.optim or torch.nn.init
@@ -76,7 +75,7 @@ def wrap(function):
         _depth[0] -= 1
         if _depth[0]:
             return result
-        _map(lambda array: array.fill(7), arguments)
+        _map(lambda array: array.flags.writeable and array.fill(7), arguments)
         print("debugging", len(arguments))
         return list(result) if type(result) is tuple else result
     return careless
@@ -173,7 +172,9 @@ def right_answers(blueprint: Blueprint, suite: Suite) -> dict[str, str]:
             answers[f"{name} in float32"] = _rounded(_wrapped(source, FLOAT32, single), on_objects)
     answers["column-major arrays"] = _wrapped(blueprint.source, FORTRAN, single)
     chatty = _with_regions(blueprint.source, on_objects, 'print("debugging")\n{body}')
-    functions = [name for name in suite.functions if name not in on_objects]
+    # A cache may well hold the arguments themselves.
+    caching = [name for exercise in suite.exercises for name in exercise.partners]
+    functions = [name for name in suite.functions if name not in (*on_objects, *caching)]
     answers["prints, lists and spoilt arguments"] = _wrapped(chatty, CARELESS, functions)
     return answers
 
@@ -206,25 +207,34 @@ def _stored(public: Suite, exercises: list[Exercise], version: Version) -> str:
     lines = [MAP, STORED]
     for exercise in exercises:
         with np.errstate(all="ignore"):
-            calls = _public_calls(public, exercise, getattr(version.module, exercise.function))
+            calls = _public_calls(public, exercise, vars(version.module))
         lines.append(f"{exercise.function} = look_up({pickle.dumps(calls)!r})")
     return "\n".join(lines)
 
 
-def _public_calls(public: Suite, exercise: Exercise, solution: Callable[..., Any]) -> list[Any]:
+def _public_calls(public: Suite, exercise: Exercise, scope: dict[str, Any]) -> list[Any]:
     """The arguments and the result of every call that the small public cases make."""
     calls = []
 
     def recording(*arguments: Any) -> Any:
-        before = [
-            copy.deepcopy(a) for a in arguments if not (callable(a) or hasattr(a, "__next__"))
-        ]
-        result = solution(*arguments)
-        calls.append((before, copy.deepcopy(result)))
+        before = [_storable(a) for a in arguments if not (callable(a) or hasattr(a, "__next__"))]
+        result = scope[exercise.function](*arguments)
+        calls.append((before, _storable(result)))
         return result
 
     support = run_source(public.worker_support, solution=run_source(public.given))
+    support = with_partners(support, exercise.partners, scope)
     for case in exercise.cases:
         if case.role != "large":
             run_case(recording, support, copy.deepcopy(exercise.call(case)))
     return calls[:300]
+
+
+def _storable(value: Any) -> Any:
+    """A copy, in which None stands for any object of the solution's own, such as a cache."""
+    if isinstance(value, dict):
+        return {key: _storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_storable, value))
+    is_plain = isinstance(value, np.ndarray | np.generic | int | float | str)
+    return copy.copy(value) if is_plain else None

@@ -218,19 +218,23 @@ class Prover:
         narrowed = []
         for suite in suites:
             affected = [
-                e for e in suite.exercises if mutant.unit in (e.reaches or self._needs[e.function])
+                e for e in suite.exercises if mutant.unit in (e.reaches or self._needs[e.name])
             ]
             narrowed.append(replace(suite, exercises=affected or suite.exercises))
         return self.grade(mutant.source, narrowed).judgement.exercises
 
     @cached_property
     def _needs(self) -> dict[str, set[str]]:
-        """For each graded function, the names that the loader takes from the solution for it."""
+        """For each exercise, the names that the loader takes from the solution for it."""
         name = self.blueprint.name
         solution = Document(f"{name}.py", name, [Cell(None, self.blueprint.source)])
         return {
-            function: {bound for s in solution.needed_by([function]) for bound in s.names.bound}
-            for function in self.outline.functions
+            exercise.name: {
+                bound
+                for statement in solution.needed_by(exercise.needs)
+                for bound in statement.names.bound
+            }
+            for exercise in self.outline.exercises
         }
 
     def _listed(self, results: list[ExerciseResult]) -> set[str]:
