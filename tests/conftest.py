@@ -1,4 +1,5 @@
 import contextlib
+import copy
 import os
 import shutil
 from collections import defaultdict
@@ -98,6 +99,17 @@ class Kit:
 def kit(own_cache, tmp_path_factory):
     with contextlib.closing(Kit(tmp_path_factory.mktemp("home"))) as kit:
         yield kit
+
+
+@pytest.fixture(scope="session")
+def wasm(kit):
+    """Like `kit`, but it grades in WebAssembly, and without the long training runs."""
+    from grader.instructor.sandbox.isolation import isolated_launcher
+
+    other = copy.copy(kit)
+    other.sandbox = isolated_launcher(kit.sandbox.limits, sandbox="wasm")
+    other.hidden = kit.hidden_but_long
+    return other
 
 
 @pytest.fixture(params=["grade", "check"])

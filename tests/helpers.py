@@ -176,6 +176,7 @@ for number in (444, 445, 446):
 rules.load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
+WITHOUT_NATIVE = (sys.executable, "-c", WITHOUT_LANDLOCK.replace("(444,", "('setresuid', 444,"))
 
 
 def statuses(result):

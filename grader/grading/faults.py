@@ -31,7 +31,7 @@ FORBIDDEN = {
     "numerical": "This differentiates numerically. Finite differences are a good way to check a "
     "gradient, but the exercise asks for the formula.",
 }
-OUR_EXCEPTIONS = ("WrongForm", "NotAvailable", "NoTorch", "Malformed")
+OUR_EXCEPTIONS = ("WrongForm", "NotAvailable", "NoTorch", "Malformed", "TooNarrow", "LeftOut")
 REFUSED = {
     "files": "tried to reach a file outside its own folder",
     "library": "tried to import a library or a file that is not here",

@@ -3,10 +3,9 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 
-from grader.errors import INSTALL_TORCH, GraderError
 from grader.grading.evidence import Evidence, Fault
+from grader.grading.lacking import refuse_if_unfair
 from grader.grading.marking import mark
 from grader.grading.running import Session
 from grader.submission.own_files import OwnFiles
@@ -34,15 +33,8 @@ def run_best_reading(
             if still and (unreached := _never_reached(program, failed)):
                 readings.run_whole(program.without(unreached), still)
         readings.search()
-    for evidence in readings.best.values():
-        if (
-            evidence.first_fault
-            and evidence.first_fault.exception == "NoTorch"
-            and not find_spec("torch")
-        ):
-            raise GraderError(
-                f"This answer needs PyTorch, which is not installed. Run: {INSTALL_TORCH}"
-            )
+    for evidence in slices:
+        refuse_if_unfair(readings.best[evidence.exercise.name], evidence.program, launcher)
     return list(readings.best.values())
 
 

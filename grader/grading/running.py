@@ -33,7 +33,7 @@ class Session:
     def __init__(self, launcher: Launcher, answers: Sequence[Evidence]) -> None:
         self.launcher, self.limits = launcher, launcher.limits
         wanted = any(evidence.program.wants_torch for evidence in answers if not evidence.halt)
-        self.torch = wanted and find_spec("torch") is not None
+        self.torch = wanted and not launcher.is_webassembly and find_spec("torch") is not None
         self.worker: Worker | None = None
         self.load_faults: dict[str, Fault | None] = {}  # for the exercises loaded in this worker
         self.failed: dict[Statement, Fault] = {}  # while loading
@@ -150,7 +150,7 @@ class Session:
         return Load(
             exercise.name,
             exercise.function,
-            program.packed,
+            program.packed_as_trees if self.launcher.is_webassembly else program.packed,
             program.is_whole,
             self.limits.libraries,
             suite.given if self.torch or exercise.harness else "",

@@ -23,6 +23,7 @@ from grader.submission.own_files import OwnFiles
 from grader.submission.statements import Statement
 from grader.submission.suspects import probed
 from grader.worker.modules import MAIN, Source, absolute_name, pack_modules, package_of
+from grader.worker.trees import Tree
 
 LIBRARIES = {"numpy", "torch", *sys.stdlib_module_names}
 
@@ -48,11 +49,18 @@ class Program:
 
     @cached_property
     def packed(self) -> bytes:
+        return self._pack(as_trees=False)
+
+    @cached_property
+    def packed_as_trees(self) -> bytes:
+        return self._pack(as_trees=True)
+
+    def _pack(self, as_trees: bool) -> bytes:
         with_probes, sources = probed(list(self)), {}
         for module, statements in self.statements.items():
             future = any(i.module == "__future__" for s in statements for i in s.names.imports)
             exact = self.is_whole and not future
-            code = [_compilations(s, with_probes.get(s), exact) for s in statements]
+            code = [_versions(s, with_probes.get(s), exact, as_trees) for s in statements]
             sources[module] = Source(self.documents[module].name, code)
         return pack_modules(sources, self.files)
 
@@ -104,12 +112,17 @@ class Program:
         ]
 
 
-def _compilations(statement: Statement, probed: ast.stmt | None, exact: bool) -> list[CodeType]:
-    codes = [statement.compiled(probed) if probed else statement.code]
-    if exact and statement.names.is_annotated and (node := probed or statement.node):
-        # An annotation may name a library that is not here. The second code leaves it unread.
-        codes.insert(0, statement.compiled(node, with_annotations=True))
-    return list(filter(None, codes))
+def _versions(
+    statement: Statement, probed: ast.stmt | None, exact: bool, as_trees: bool
+) -> list[CodeType | Tree]:
+    if not (statement.node and statement.code):
+        return []
+    node, make = probed or statement.node, statement.tree if as_trees else statement.compiled
+    versions = [make(node) if probed or as_trees else statement.code]
+    if exact and statement.names.is_annotated:
+        # An annotation may name a library that is not here. The second version leaves it unread.
+        versions.insert(0, make(node, with_annotations=True))
+    return list(filter(None, versions))
 
 
 def _functions(statements: list[Statement]) -> dict[str, ast.FunctionDef]:

@@ -13,6 +13,7 @@ from types import CodeType
 from grader.records import dataclass
 from grader.submission import magics
 from grader.submission.names import FUNCTIONS, Names, scan
+from grader.worker.trees import Tree, pack_nodes
 
 STATEMENT_START = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 CONFLICT_MARK = re.compile(r"^(<{7} |>{7} |\|{7} |={7}$)", re.MULTILINE)
@@ -42,7 +43,7 @@ class Statement:
         return self.compiled(self.node) if self.node else None
 
     def compiled(self, node: ast.stmt, with_annotations: bool = False) -> CodeType | None:
-        flags = 0 if with_annotations else __future__.annotations.compiler_flag
+        flags = _flags(with_annotations)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -50,6 +51,9 @@ class Statement:
         except NOT_PYTHON as error:
             self.problem, self.line = _problem_of(error), getattr(error, "lineno", 0) or self.line
             return None
+
+    def tree(self, node: ast.stmt, with_annotations: bool = False) -> Tree:
+        return pack_nodes(ast.Module([node], [])), self.filename, _flags(with_annotations)
 
     def nodes(self) -> Iterator[ast.AST]:
         return ast.walk(self.node) if self.node else iter(())
@@ -91,6 +95,10 @@ class Statement:
 
 def is_blank(node: ast.AST | None) -> bool:
     return isinstance(node, FUNCTIONS) and all(map(_is_placeholder, node.body))
+
+
+def _flags(with_annotations: bool) -> int:
+    return 0 if with_annotations else __future__.annotations.compiler_flag
 
 
 def _is_placeholder(node: ast.stmt) -> bool:

@@ -33,6 +33,7 @@ from grader.worker.messages import (
 )
 from grader.worker.modules import MAIN, Modules, NotAvailable, NoTorch, extend_builtins, run_source
 from grader.worker.objects import answer_in
+from grader.worker.runtime import runtimes_own
 from grader.worker.scratch import scratch
 from grader.worker.unfinished import finished_steps
 from grader.worker.watch import watch_for_nudges
@@ -258,6 +259,8 @@ def describe(error: BaseException, statement: tuple[str, int] | None = None) -> 
         text = ""
     if "can't allocate memory" in text:  # how PyTorch says MemoryError
         kind = "MemoryError"
+    if sys.platform == "emscripten":
+        kind = runtimes_own(error, text) or kind
     return Raised(kind, text, places[-1] if places else None, statement)
 
 

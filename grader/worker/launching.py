@@ -68,6 +68,9 @@ class Worker(ABC):
 class Launcher(ABC):
     """Starts workers, one at a time."""
 
+    # Such a worker has a Python of its own, and no library but NumPy.
+    is_webassembly = False
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
 

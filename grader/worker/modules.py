@@ -2,6 +2,7 @@
 
 import __future__
 
+import ast
 import builtins
 import marshal
 import os
@@ -17,6 +18,7 @@ from grader.worker.guard import PROBES
 from grader.worker.messages import Load
 from grader.worker.scratch import ROOT, scratch
 from grader.worker.stand_ins import AUTOGRAD_LIBRARIES, DISPLAY_LIBRARIES, Autograd, Display
+from grader.worker.trees import Tree, as_code, pack_nodes
 
 MAIN = "__answer__"  # the module that holds the graded functions
 COURSE_CODE = "course_code"  # the name of each module that is made from a spec or a stub
@@ -34,7 +36,7 @@ class NoTorch(NotAvailable):
 
 class Source(NamedTuple):
     path: str  # within the submission
-    statements: list[list[CodeType]]  # each as compiled in one or more ways, to try in turn
+    statements: list[list[CodeType | Tree]]  # each in one or more versions, to try in turn
 
 
 def pack_modules(sources: dict[str, Source], files: dict[str, bytes]) -> bytes:
@@ -44,7 +46,7 @@ def pack_modules(sources: dict[str, Source], files: dict[str, bytes]) -> bytes:
 
 def load_source(source: str, filename: str, function: str) -> Load:
     """A request to load a function of our own, as the exercise of the same name."""
-    main = Source(filename, [[compile(source, filename, "exec")]])
+    main = Source(filename, [[(pack_nodes(ast.parse(source)), filename, 0)]])
     return Load(function, function, pack_modules({MAIN: main}, {}))
 
 
@@ -127,7 +129,7 @@ class Modules:
         for position, versions in enumerate(statements):
             for code in versions:
                 try:
-                    exec(code, scope)
+                    exec(as_code(code), scope)
                     break
                 except BaseException as error:
                     if code is versions[-1]:

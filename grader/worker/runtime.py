@@ -1,11 +1,22 @@
-"""Set-up that both kinds of worker share."""
+"""Set-up that the kinds of worker share, and what sets WebAssembly's apart."""
 
+import sys
 import warnings
 
 import numpy as np
 
 from grader.limits import MB
 from grader.worker.house_rules import packages_behind
+
+# Errors that 64 bits would have avoided, and those that they would have made a MemoryError.
+TOO_NARROW = (
+    "too large to convert to C",
+    "for int32",
+    "('int64') to dtype('int32')",
+    "sys.maxsize",
+    "iterator is too large",
+)
+TOO_BIG = ("array is too big", "index-sized integer", "Maximum allowed")
 
 
 def warm_up(torch: bool, libraries: list[str]) -> set[str]:
@@ -23,6 +34,15 @@ def warm_up(torch: bool, libraries: list[str]) -> set[str]:
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
     return packages
+
+
+def runtimes_own(error: BaseException, text: str) -> str:
+    """In WebAssembly, the kind of an error that another Python would not have raised, if any."""
+    if isinstance(error, ModuleNotFoundError) and error.name in sys.stdlib_module_names:
+        return "LeftOut"
+    if any(words in text for words in TOO_BIG):
+        return "MemoryError"
+    return "TooNarrow" if any(words in text for words in TOO_NARROW) else ""
 
 
 def cap_address_space(extra_mb: int) -> None:

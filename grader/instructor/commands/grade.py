@@ -40,6 +40,7 @@ class Options:
     on_time: bool = False
     jobs: int | None = None
     scheduler: str | None = None
+    sandbox: str = "auto"
     trust_submissions: bool = False
 
 
@@ -53,6 +54,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--on-time", action="store_true", help="the download's undated work met its deadline")
     add("--jobs", type=positive, metavar="N", help="processes (default: all cores)")
     add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
+    add = parser.add_mutually_exclusive_group().add_argument
+    sandbox = "default: native where it works, and else wasm"
+    add("--sandbox", choices=("auto", "native", "wasm"), default="auto", help=sandbox)
     add("--trust-submissions", action="store_true", help="run students' code with no sandbox")
 
 
@@ -151,7 +155,14 @@ def _run_tasks(
 ) -> Iterator[tuple[Task, list[Judgement]]]:
     given = [path.resolve() for path in (options.submissions, options.out, options.times) if path]
     private, limits = (*course.private_paths(), *given), course.settings.limits
-    setup = RunSetup(course.all_names, limits, options.trust_submissions, private, engine_digest())
+    setup = RunSetup(
+        course.all_names,
+        limits,
+        options.trust_submissions,
+        private,
+        engine_digest(),
+        options.sandbox,
+    )
     # The course travels with every task, so it leaves behind what it says about each student.
     lean = replace(course.settings, extensions={}, overrides={}, submitted={}, withdrawn={})
     course = replace(course, given_settings=lean)

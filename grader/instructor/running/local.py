@@ -24,8 +24,9 @@ def _suites(course: Course, name: str) -> list[Suite]:
     return [shelf.public(name), shelf.hidden(name)]
 
 
-def _prove_isolation(setup: RunSetup) -> None:
-    setup.launcher()
+def _prove_isolation(setup: RunSetup, is_first: bool) -> None:
+    if setup.launcher().is_webassembly and is_first and setup.sandbox == "auto":
+        print("There is no native sandbox here, so answers run in WebAssembly.", flush=True)
 
 
 def _grade(task: Task, course: Course, setup: RunSetup) -> list[Judgement]:
@@ -39,8 +40,8 @@ def run_locally(
     pool = process_pool(jobs)
     running: dict[Future[list[Judgement]], Task] = {}
     try:
-        for _ in range(jobs):  # the sandboxes start while the first suites are built
-            pool.submit(_prove_isolation, setup)
+        for number in range(jobs):  # the sandboxes start while the first suites are built
+            pool.submit(_prove_isolation, setup, number == 0)
         while True:
             suspects: list[Task] = []
             for task in islice(upcoming, WAITING_PER_PROCESS * jobs - len(running)):

@@ -36,6 +36,7 @@ class RunSetup:
     trusted: bool
     private: tuple[Path, ...]
     engine: str
+    sandbox: str = "auto"
 
     def launcher(self) -> Launcher:
         from grader.instructor.parallel import kept_launcher
@@ -50,7 +51,7 @@ class RunSetup:
                 raise GraderError(message)
         if self.trusted:
             return kept_launcher(PortableLauncher, self.limits)
-        return kept_launcher(isolated_launcher, self.limits, self.private)
+        return kept_launcher(isolated_launcher, self.limits, self.private, self.sandbox)
 
 
 # It yields in any order, and takes tasks only as there is room for them.

@@ -12,11 +12,10 @@ import time
 import psutil
 import pytest
 from helpers import (
-    GRADER,
     NO_MEAN_TERM,
     RIGHT,
     ROOT,
-    WITHOUT_LANDLOCK,
+    WITHOUT_NATIVE,
     grader,
     marks,
     run,
@@ -29,6 +28,11 @@ from grader.instructor.reports.feedback_page import feedback_page
 from grader.instructor.running.tasks import RunSetup, Task, judge_task
 from grader.results import Result
 from grader.submission.candidates import SubmittedFile
+
+HIDING_DENO = (
+    "import sys, runpy; sys.modules['deno'] = None; runpy.run_module('grader', {}, '__main__')"
+)
+WITHOUT_WASM = (sys.executable, "-c", HIDING_DENO)
 
 
 @pytest.mark.parametrize(
@@ -226,16 +230,15 @@ def test_a_course_planted_in_a_submission_is_not_run(tmp_path):
 @pytest.mark.slow
 def test_without_isolation_grade_stops_and_names_the_choices(tmp_path, out):
     write(tmp_path, {"class/s01/layernorm.py": RIGHT})
-    no_user_either = WITHOUT_LANDLOCK.replace("(444,", "('setresuid', 444,")
-    command = [sys.executable, "-c", no_user_either, *GRADER, "grade", "class", "--out", "out"]
+    grade = [*WITHOUT_NATIVE, *WITHOUT_WASM]
+    command = [*grade, "grade", "class", "--out", "out"]
     printed = run(*command, status=2)
-    assert all(
-        choice in printed for choice in ("instructor workflow", "WSL", "--trust-submissions")
-    )
+    choices = ('pip install ".[wasm]"', "instructor workflow", "WSL", "--trust-submissions")
+    assert all(choice in printed for choice in choices)
     assert not (out / "results").exists()
     run(*command, "--trust-submissions")
     assert marks(out) == {"s01": "10"}
-    assert "runs without" in run(sys.executable, "-c", no_user_either, *GRADER, "demo")
+    assert "runs without" in run(*grade, "demo")
 
 
 @pytest.mark.slow
@@ -243,7 +246,7 @@ def test_the_demo_runs_on_another_system():
     """No sandbox, and processes that are spawned and not forked."""
     program = """
 import sys, grader.instructor.commands.demo, grader.instructor.running.local
-sys.platform = "darwin"
+sys.platform, sys.modules["deno"] = "darwin", None
 grader.commands.run(["demo"])
 """
     printed = run(sys.executable, "-c", program, env={"HOME": os.getcwd()})
