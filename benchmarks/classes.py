@@ -1,4 +1,7 @@
-"""Made-up classes. No two files are alike, and a third of the answers are wrong."""
+"""Made-up classes. No two files are alike, and a third of the answers are wrong.
+
+Half of those make a mistake that the spec lists. The others are mutants of the solution.
+"""
 
 import ast
 import json
@@ -9,13 +12,16 @@ from pathlib import Path
 from grader.instructor.building.blueprint import Blueprint
 from grader.instructor.course.catalog import BUILT_IN, Course
 from grader.instructor.publishing.notebooks import student_notebook
+from grader.instructor.verify.mutants import mutants
 
 
 def answers(name: str, count: int) -> Iterator[str]:
     blueprint, rng = Blueprint(Course(BUILT_IN, Path.cwd()), name), random.Random(0)
-    wrong = [version.source for version in blueprint.wrong_versions.values()]
+    listed = [version.source for version in blueprint.wrong_versions.values()]
+    unlisted = [mutant.source for mutant in mutants(blueprint.source)]
+    right = [blueprint.source]
     for number in range(count):
-        tree = ast.parse(rng.choice(wrong) if number % 3 == 2 else blueprint.source)
+        tree = ast.parse(rng.choice((right, right, listed, right, right, unlisted)[number % 6]))
         for node in tree.body:
             # A line of their own in every function that they write, so that no cache can help.
             if (
