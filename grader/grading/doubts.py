@@ -35,6 +35,8 @@ def _doubts(result: ExerciseResult, evidence: Evidence) -> Iterator[str]:
             yield f"may rest on an autograd engine, at {place}"
     if result.status == "passed":
         return
+    if evidence.search_failed and result.score < result.max_score:
+        yield "the search for its slip broke off, so a near miss may be owed credit"
     kinds = {
         fault.exception for fault in (evidence.halt, *(t.fault for t in evidence.trials)) if fault
     }

@@ -1,9 +1,9 @@
 """What one answer did on the cases of one exercise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
 
 from grader.feedback import Cause, Excerpt, ExerciseStatus, Location
 from grader.grading.outputs import MISSING, NOT_FINITE, Outputs
@@ -11,6 +11,21 @@ from grader.kinds.function import Function, kind_of
 from grader.records import dataclass
 from grader.submission.program import Program
 from grader.suite.data import STANDARD, Case, Exercise, Suite, Target, miss
+
+Reasoning = TypeVar("Reasoning", bound=Callable[..., Any])
+
+
+def remembered(function: Reasoning) -> Reasoning:
+    """For what follows from a trial or from finished evidence, which then keeps the result."""
+
+    @wraps(function)
+    def recall(subject: Any, *arguments: Any) -> Any:
+        results, key = vars(subject).setdefault("_results", {}), (function, *arguments)
+        if key not in results:
+            results[key] = function(subject, *arguments)
+        return results[key]
+
+    return cast(Reasoning, recall)
 
 
 @dataclass
@@ -55,21 +70,19 @@ class Trial:
     outputs: Outputs = field(default_factory=Outputs)
     fault: Fault | None = None
     returned: Any = None  # kept only for invariants that ask for it
-    _misses: dict[str, dict[str, float]] = field(default_factory=dict)
 
+    @remembered
     def misses(self, convention: str) -> dict[str, float]:
         """Each output's error, in units of its tolerance."""
-        if convention not in self._misses:
-            targets = self.case.expected.get(convention, self.case.expected[STANDARD])
-            found = self.outputs.values
-            self._misses[convention] = {n: miss(found.get(n), t) for n, t in targets.items()}
-        return self._misses[convention]
+        targets = self.case.expected.get(convention, self.case.expected[STANDARD])
+        return {name: miss(self.outputs.values.get(name), t) for name, t in targets.items()}
 
     def target(self, convention: str, name: str) -> Target:
         target = self.case.expected.get(convention, self.case.expected[STANDARD])[name]
         assert target is not None  # only a mistake's can be
         return target
 
+    @remembered
     def wrong(self, convention: str) -> list[str]:
         return [name for name, error in self.misses(convention).items() if not error <= 1]
 
@@ -88,6 +101,7 @@ class Evidence:
     uses_tensors: bool = False
     lead: Lead | None = None
     repair: Repair | None = None
+    search_failed: bool = False
 
     def calls(self, other: "Evidence") -> bool:
         """Of two that call each other, neither counts: they must not both be let off."""

@@ -35,7 +35,8 @@ class Session:
         wanted = any(evidence.program.wants_torch for evidence in answers if not evidence.halt)
         self.torch = wanted and not launcher.is_webassembly and find_spec("torch") is not None
         self.worker: Worker | None = None
-        self.load_faults: dict[str, Fault | None] = {}  # for the exercises loaded in this worker
+        self.loaded: dict[str, Evidence] = {}  # by exercise, the answers that this worker holds
+        self.load_faults: dict[str, Fault | None] = {}
         self.failed: dict[Statement, Fault] = {}  # while loading
         self.stop: Stopped | None = None  # how the last worker ended
         self.hidden = False
@@ -94,7 +95,7 @@ class Session:
 
     def load(self, evidence: Evidence) -> None:
         exercise = evidence.exercise
-        if exercise.name in self.load_faults:
+        if self.loaded.get(exercise.name) is evidence:
             return
         self._import_libraries(evidence)
         reply = self.ask(evidence, None, encode_request(self._loading(evidence)))
@@ -106,6 +107,7 @@ class Session:
                 self.failed.get(s) for s in evidence.program if not evidence.program.is_whole
             )
             first = self.load_faults[exercise.name] = next(filter(None, failures), None)
+            self.loaded[exercise.name] = evidence
             evidence.uses_tensors = reply.uses_tensors is True
             if reply.found is not True:
                 message = f"{exercise.function} is not a function or a class."
@@ -115,6 +117,7 @@ class Session:
         self, evidence: Evidence, function: str, places: list[tuple[str, int]], arguments: list[Any]
     ) -> Reply | Fault | None:
         self._import_libraries(evidence)
+        self.loaded.pop(evidence.exercise.name, None)  # the search loads its own versions
         request = Search(function, self._loading(evidence), places, arguments)
         case = Case("search", "a search", "ordinary", {}, [], 0, 0, seconds=SEARCH_SECONDS)
         return self.ask(evidence, case, encode_request(request))
@@ -200,7 +203,7 @@ class Session:
         return reply
 
     def close(self) -> None:
-        worker, self.worker, self.load_faults = self.worker, None, {}
+        worker, self.worker, self.loaded = self.worker, None, {}
         if worker:
             worker.close()
 

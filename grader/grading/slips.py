@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grader.grading.diagnosis import known
+from grader.grading.diagnosis.likeness import agreeing, misses
 from grader.grading.diagnosis.pairs import pair_match
 from grader.grading.diagnosis.patterns import SUMMARIES, find_pattern
 from grader.grading.diagnosis.terms import OF_TERMS, fit_terms
@@ -121,18 +122,15 @@ def _by_values(evidence: Evidence, name: str, diagnoses: Sequence[str]) -> Itera
 
 
 def _known_mistakes(evidence: Evidence, name: str) -> Iterator[Slips]:
-    def agrees(trial: Trial, key: str) -> bool:
-        target = trial.case.mistakes.get(key, {}).get(name, trial.case.expected[STANDARD][name])
-        return miss(trial.outputs.values.get(name), target) <= 1
-
     if any(name not in trial.outputs.values for trial in evidence.ordinary):
         return  # any crash agrees with a mistake that crashes
     hard = [trial for trial in evidence.trials if trial.case.role == "hard"]
-    for key in known.candidates(evidence):
-        if all(agrees(trial, key) for trial in evidence.ordinary):
-            apart = (t for t in hard if name in t.wrong(evidence.convention) and not agrees(t, key))
-            ids = evidence.exercise.mistakes[key].ids
-            yield Slips(tuple(ids), frozenset(trial.case.name for trial in apart))
+    for key in agreeing(known.candidates(evidence), evidence.ordinary, [name]):
+        apart = (
+            t for t in hard if name in t.wrong(evidence.convention) and key not in misses(t, name)
+        )
+        ids = evidence.exercise.mistakes[key].ids
+        yield Slips(tuple(ids), frozenset(trial.case.name for trial in apart))
 
 
 def _is_elsewhere(evidence: Evidence, name: str) -> bool:

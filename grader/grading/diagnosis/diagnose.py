@@ -7,7 +7,7 @@ from grader.grading.diagnosis import known
 from grader.grading.diagnosis.pairs import pair_match
 from grader.grading.diagnosis.patterns import SUMMARIES, find_pattern, pattern
 from grader.grading.diagnosis.terms import OF_TERMS, fit_terms
-from grader.grading.evidence import Evidence, Trial
+from grader.grading.evidence import Evidence, Trial, remembered
 
 MOST_CAUSES = 3  # more would bury the first
 
@@ -19,6 +19,7 @@ class Diagnosis(NamedTuple):
     witness: tuple[Trial, str] | None = None
 
 
+@remembered
 def diagnose(evidence: Evidence) -> Diagnosis:
     def listed(*ids: str | None) -> list[Cause]:
         return [known.cause(evidence, id) for id in ids if id]

@@ -1,8 +1,8 @@
 """Recognises the mistakes that a spec lists, by their outputs."""
 
 from grader.feedback import Cause
-from grader.grading.evidence import Evidence, Trial
-from grader.suite.data import STANDARD, Target, miss
+from grader.grading.diagnosis.likeness import agreeing, misses
+from grader.grading.evidence import Evidence, Trial, remembered
 
 ARITHMETIC = {
     "OverflowError",
@@ -19,22 +19,11 @@ def cause(evidence: Evidence, id: str) -> Cause:
     return Cause(id, evidence.suite.messages[id], evidence.suite.messages[id])
 
 
-def target_of(trial: Trial, key: str, name: str) -> Target | None:
-    return trial.case.mistakes.get(key, {}).get(name, trial.case.expected[STANDARD][name])
-
-
-def _miss(trial: Trial, key: str, name: str) -> float:
-    return miss(trial.outputs.values.get(name), target_of(trial, key, name))
-
-
-def _agrees(trial: Trial, key: str, name: str) -> bool:
-    return _miss(trial, key, name) <= 1
-
-
 def comparable(evidence: Evidence) -> list[Trial]:
     return [trial for trial in evidence.trials if trial.case.role in ("ordinary", "hard")]
 
 
+@remembered
 def candidates(evidence: Evidence) -> list[str]:
     """The mistakes that every suite in play has outputs for, single ones first."""
     exercises = {trial.exercise for trial in evidence.trials}
@@ -49,8 +38,8 @@ def _shown_by_numbers(evidence: Evidence, key: str, name: str) -> bool:
     return any(
         name in trial.outputs.values
         and name in trial.wrong(evidence.convention)
-        and _agrees(trial, key, name)
-        and NEARER * _miss(trial, key, name) <= trial.misses(evidence.convention)[name]
+        and key in misses(trial, name)
+        and NEARER * misses(trial, name)[key] <= trial.misses(evidence.convention)[name]
         for trial in comparable(evidence)
     )
 
@@ -62,9 +51,8 @@ def whole_match(evidence: Evidence) -> list[str]:
     names.sort(key=lambda name: name not in failing)  # these rule a mistake out soonest
     matches = [
         evidence.exercise.mistakes[key].ids
-        for key in candidates(evidence)
-        if all(_agrees(trial, key, name) for trial in trials for name in names)
-        and any(_shown_by_numbers(evidence, key, name) for name in failing)
+        for key in agreeing(candidates(evidence), trials, names)
+        if any(_shown_by_numbers(evidence, key, name) for name in failing)
     ]
     simplest = [ids for ids in matches if len(ids) == len(matches[0])]
     # Where the cases cannot tell two mistakes apart, name only what they have in common.
@@ -88,15 +76,14 @@ def output_match(evidence: Evidence, name: str) -> str | None:
     # A mistake is still there if a second one makes a hard case overflow or raise.
     needed = [t for t in trials if t.case.role == "ordinary" or name in t.outputs.values]
     wrong = {other for trial in trials for other in trial.wrong(evidence.convention)}
-    for key in candidates(evidence):
+    for key in agreeing(candidates(evidence), needed, [name]):
         known = evidence.exercise.mistakes[key]
         if (
             len(known.ids) == 1
             and wrong.issuperset(known.plain)  # it would have spoilt these outputs too
-            and all(_agrees(trial, key, name) for trial in needed)
             and _shown_by_numbers(evidence, key, name)
         ):
-            agreement = sum(_agrees(trial, key, name) for trial in trials)
+            agreement = sum(key in misses(trial, name) for trial in trials)
             found.append((agreement, known.ids[0]))
     best = {id for agreement, id in found if agreement == max(found)[0]}
     return best.pop() if len(best) == 1 else None
@@ -118,12 +105,12 @@ def exposed(evidence: Evidence) -> str | None:
 
 def _breaks_on_the_same_cases(evidence: Evidence) -> str | None:
     """A mistake whose own case fails later, if it gives no numbers just where the answer does."""
-    failing = [trial for trial in comparable(evidence) if trial.wrong(evidence.convention)]
+    trials = comparable(evidence)
+    failing = [trial for trial in trials if trial.wrong(evidence.convention)]
     found = {
         trial.case.exposes
+        for key in agreeing(candidates(evidence), trials, list(evidence.exercise.weights))
         for trial in failing
-        for key in candidates(evidence)
         if evidence.exercise.mistakes[key].ids == [trial.case.exposes]
-        and all(_agrees(t, key, name) for t in comparable(evidence) for name in t.misses(STANDARD))
     }
     return found.pop() if len(found) == 1 else None

@@ -10,33 +10,37 @@ from itertools import permutations
 import numpy as np
 
 from grader.grading.diagnosis import known
-from grader.grading.evidence import Evidence, Trial
-from grader.suite.data import STANDARD, Target, miss, norm
+from grader.grading.diagnosis.likeness import lengths, table_of
+from grader.grading.evidence import Evidence, Trial, remembered
+from grader.suite.data import STANDARD, norm
 from grader.suite.inputs import Array
 
-Mixing = Callable[[Array, Array, Array], Array]  # (right, with one mistake, with the other)
+# Takes the right values, and for each pair a row with one mistake and a row with the other.
+Mixing = Callable[[Array, Array, Array], Array]
 Output = tuple[Trial, str]
+Pair = tuple[str, str]
 
 
 def _added(right: Array, one: Array, other: Array) -> Array:
     """A factor on the whole output is on every path, so it scales the other error too."""
-    for scaled, rest in ((one, other), (other, one)):
+    both = one + other - right
+    for scaled, rest in ((other, one), (one, other)):
         factor = _factor(right, scaled)
-        if norm(scaled - factor * right) <= 1e-6 * norm(scaled):
-            return factor * rest
-    return one + other - right
+        is_multiple = lengths(scaled - factor * right) <= 1e-6 * lengths(scaled)
+        both = np.where(is_multiple[:, None], factor * rest, both)
+    return both
 
 
 def _multiplied(right: Array, one: Array, other: Array) -> Array:
     """Where the right value is 0, the second mistake's factor is taken from the other entries."""
-    factors = np.full(right.shape, _factor(right, other))
-    return one * np.divide(other, right, out=factors, where=right != 0)
+    return one * np.where(right != 0, other / right, _factor(right, other))
 
 
-def _factor(right: Array, wrong: Array) -> float:
-    return float(np.vdot(wrong, right) / (np.vdot(right, right) or 1))
+def _factor(right: Array, wrong: Array) -> Array:
+    return wrong @ right[:, None] / (right @ right or 1)
 
 
+@remembered
 def pair_match(evidence: Evidence) -> list[str]:
     """The ids of the one pair whose outputs together equal the answer's on every case."""
     outputs = [(t, name) for t in known.comparable(evidence) for name in t.outputs.values]
@@ -49,30 +53,34 @@ def pair_match(evidence: Evidence) -> list[str]:
     mistakes = evidence.exercise.mistakes
     ids = {k: mistakes[k].ids[0] for k in known.candidates(evidence) if len(mistakes[k].ids) == 1}
     # A mistake that is the whole story has no need of a partner.
-    if any(_agrees(outputs, key, STANDARD, _added) for key in ids):
+    if _agreeing(outputs, [(key, STANDARD) for key in ids], _added):
         return []
+    plain = [key for key in ids if mistakes[key].plain]
+    pairs = [(one, other) for one, other in permutations(plain, 2) if ids[one] != ids[other]]
     found = {
         frozenset((ids[one], ids[other]))
-        for one, other in permutations(ids, 2)
-        if ids[one] != ids[other] and mistakes[one].plain and mistakes[other].plain
-        if any(_agrees(outputs, one, other, mixing) for mixing in (_added, _multiplied))
+        for mixing in (_added, _multiplied)
+        for one, other in _agreeing(outputs, pairs, mixing)
     }
     if len(found) != 1:
         return []
     return sorted(found.pop(), key=list(ids.values()).index)
 
 
-def _agrees(outputs: list[Output], one: str, other: str, mixing: Mixing) -> bool:
+def _agreeing(outputs: list[Output], pairs: list[Pair], mixing: Mixing) -> list[Pair]:
     for trial, name in outputs:
-        right, first, second = (known.target_of(trial, k, name) for k in (STANDARD, one, other))
-        if right is None or first is None or second is None:
-            if trial.case.role == "ordinary":
-                return False
-            continue
-        both = mixing(right.value, first.value, second.value)
+        if not pairs:
+            break
+        rows, values, allowed = table_of(trial, name)
+        right = values[-1]
+        one, other = (values[[rows[key] for key in keys]] for keys in zip(*pairs, strict=True))
+        both = mixing(right, one, other)
         # The tolerance is relative, and a mistake may scale an output up a great deal.
-        allowed = right.allowed * norm(both) / norm(right.value) if right.value.any() else 0
-        target = Target(both, right.allowed + allowed)
-        if not miss(trial.outputs.values[name], target) <= 1:
-            return False
-    return True
+        growth = lengths(both)[:, None] / (norm(right) or np.inf)
+        agrees = (
+            lengths((trial.outputs.values[name].ravel() - both) / (allowed[-1] * (1 + growth))) <= 1
+        )
+        if trial.case.role != "ordinary":  # there, a mistake with no numbers rules nothing out
+            agrees |= np.isnan(one + other).any(axis=1)
+        pairs = [pairs[row] for row in np.flatnonzero(agrees)]
+    return pairs

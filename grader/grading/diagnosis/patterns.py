@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from grader.feedback import Cause
-from grader.grading.evidence import Evidence, Trial
+from grader.grading.evidence import Evidence, Trial, remembered
 from grader.suite.data import Target, miss, norm
 
 SUMMARIES = {
@@ -24,6 +24,7 @@ def pattern(id: str, text: str) -> Cause:
     return Cause(id, SUMMARIES[id], text)
 
 
+@remembered
 def find_pattern(evidence: Evidence, name: str) -> Cause | None:
     """A pattern counts only if it holds on every ordinary case."""
     if not evidence.kind.is_entrywise or evidence.exercise.measure:

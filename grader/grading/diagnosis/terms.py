@@ -4,7 +4,7 @@ import numpy as np
 
 from grader.feedback import Cause
 from grader.grading.diagnosis import known
-from grader.grading.evidence import Evidence
+from grader.grading.evidence import Evidence, remembered
 from grader.suite.data import STANDARD, miss
 
 CLOSE = 2e-3  # how near a fitted weight must be to 1, 0 or -1
@@ -18,6 +18,7 @@ OF_TERMS = {  # for the class, and for the student
 }
 
 
+@remembered
 def fit_terms(evidence: Evidence, name: str) -> list[Cause]:
     """Fit with the solution's terms, else with those of one known mistake, which is then named."""
     if name not in evidence.exercise.terms:
@@ -26,7 +27,7 @@ def fit_terms(evidence: Evidence, name: str) -> list[Cause]:
         return causes
     fits = []
     for key in known.candidates(evidence):
-        if causes := _causes(evidence, name, key):
+        if key in evidence.ordinary[0].case.terms and (causes := _causes(evidence, name, key)):
             id = evidence.exercise.mistakes[key].ids[0]
             fits.append([known.cause(evidence, id), *causes])
     fewest = [fit for fit in fits if len(fit) == min(map(len, fits))]

@@ -103,7 +103,6 @@ def find_leads(
                 found[evidence] = mending
                 evidence.relies_on = evidence.relies_on - {o.exercise.unit for o in mutual}
                 waiting[:0] = [other for other in mutual if other not in (*found, *waiting)]
-        session.load_faults.clear()
     for evidence, mending in found.items():
         evidence.repair = _graded_afresh(evidence, mending, suites, session)
 
@@ -137,17 +136,21 @@ def _search(evidence: Evidence, theirs: Mending, everything: set[str], session: 
     """Gives the evidence its lead."""
     own = {evidence.exercise.unit, *evidence.exercise.partners}  # a slip may lie in what is cached
     searched, skipped = _to_search(evidence, theirs, everything - own)
-    with contextlib.suppress(*FORGED, RecursionError):
+    try:
         sources = [ast.unparse(statement.node or ast.Pass()) for _, _, statement in searched]
-        if sum(map(len, sources)) > LONGEST or not any(s.names.computes for _, _, s in searched):
-            return Mending({}, 0)
-        places = [(module, position) for module, position, _ in searched]
-        arguments = [_small_cases(evidence), sources, _work_for(evidence), skipped]
-        mended = replace(evidence, program=theirs.applied_to(evidence.program))
-        if isinstance(reply := session.search(mended, SEARCH, places, arguments), Reply):
+    except RecursionError:
+        return Mending({}, 0)
+    if sum(map(len, sources)) > LONGEST or not any(s.names.computes for _, _, s in searched):
+        return Mending({}, 0)
+    places = [(module, position) for module, position, _ in searched]
+    arguments = [_small_cases(evidence), sources, _work_for(evidence), skipped]
+    mended = replace(evidence, program=theirs.applied_to(evidence.program))
+    if isinstance(reply := session.search(mended, SEARCH, places, arguments), Reply):
+        with contextlib.suppress(*FORGED, RecursionError):
             findings = Findings(*reply.value)
             evidence.lead = _lead(findings, evidence, searched)
             return _mending(findings, searched, evidence.program)
+    evidence.search_failed = True
     return Mending({}, 0)
 
 
@@ -180,10 +183,8 @@ def _run(
     evidence: Evidence, mending: Mending, suites: Sequence[Suite], session: Session
 ) -> Evidence:
     again = Evidence(evidence.suite, evidence.exercise, mending.applied_to(evidence.program))
-    session.load_faults.clear()
     for suite in suites:
         session.run(suite, [again], is_last=False)
-    session.load_faults.clear()
     return again
 
 
