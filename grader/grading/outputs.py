@@ -80,9 +80,7 @@ def read_outputs(suite: Suite, exercise: Exercise, case: Case, value: Any) -> Ou
             outputs.problems[name] = Problem(
                 "not_numbers", f"should be numbers, but is {_described(named[name])}"
             )
-        elif array.shape != wanted.shape and not (
-            wanted.ndim == 1 and array.shape == (1, wanted.size)
-        ):
+        elif not has_shape_of(array, wanted):
             text = f"has shape {array.shape}, but should be {_shape(wanted)}"
             outputs.problems[name] = Problem("empty" if array.shape == (0,) else "shape", text)
             if any(array.size == other.size for other in expected.values()):
@@ -95,7 +93,14 @@ def read_outputs(suite: Suite, exercise: Exercise, case: Case, value: Any) -> Ou
     return outputs
 
 
+def has_shape_of(array: np.ndarray, wanted: np.ndarray) -> bool:
+    """A vector may come as a row."""
+    return array.shape == wanted.shape or (wanted.ndim == 1 and array.shape == (1, wanted.size))
+
+
 def as_numbers(value: Any) -> np.ndarray | None:
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
     if not _is_numeric(value):  # among text, NumPy would widen every entry to the longest
         return None
     try:

@@ -23,6 +23,7 @@ def additions(editor: Editor) -> Iterator[Edit]:
         is_argument = isinstance(editor.parents[node], ast.Call)
         if value.dtype.kind == "f" and is_argument and not editor.is_term(node):
             found.append(("sign", f"-{editor.bracketed(node)}"))
+            found += (("factor", f"{editor.bracketed(node)} {sign} 2") for sign in "*/")
         if value.dtype.kind == "f" and isinstance(node, ast.BinOp) and not editor.is_term(node):
             found.append(("power", f"{editor.bracketed(node)} ** 0.5"))
         if value.dtype.kind == "f" and (editor.is_term(node) or is_argument or is_variable(node)):

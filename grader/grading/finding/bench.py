@@ -14,10 +14,12 @@ import numpy as np
 from grader.grading.finding.edits import Edit
 from grader.grading.finding.listing import Listing, Step
 from grader.grading.finding.tracing import Trace
-from grader.grading.outputs import as_numbers, named_outputs
+from grader.grading.outputs import as_numbers, has_shape_of, named_outputs
+from grader.kinds.function import kind_of
 from grader.suite.data import Case, Suite, miss
 from grader.worker.frames import STUDENT_CODE
 from grader.worker.harnesses import run_case
+from grader.worker.messages import Call
 
 # Loads the answer, with this code for its statements. Gives its function and the support code.
 Loader = Callable[[list[CodeType]], tuple[Any, Any]]
@@ -42,7 +44,7 @@ class Bench:
         self.suite, self.exercise, self._load, self.work = suite, suite.exercises[0], load, work
         self.switched: dict[int, CodeType] = {}
         self.turns = self.cost = 0
-        self._call = cache(self.exercise.call)
+        self._call, self.shortened = cache(self.exercise.call), cache(kind_of(self.exercise).shortened)
         self.unwritten: set[str] = set()  # in a dict that is only partly filled
         self.error: BaseException | None = None
         hooks = dict(__switched__=self.switched, __try__=self._try, __turn__=self._turn)
@@ -169,19 +171,18 @@ class Bench:
     def wrong(self, case: Case, names: Iterable[str] | None = None) -> list[str]:
         """Of these outputs, those that are wrong under the convention that suits them best."""
         names, self.turns, self.error = list(names or self.exercise.weights), 0, None
-        call = self._call(case)
+        exercise, inputs, *rest = self._call(case)
         try:
-            value = run_case(self.answer, self.support, call._replace(inputs=_copied(call.inputs)))
+            value = run_case(self.answer, self.support, Call(exercise, _copied(inputs), *rest))
             self.outputs = named_outputs(self.suite, self.exercise, case, value)
         except (Exception, Runaway, SystemExit) as error:
             self.error, self.outputs = error, {}
             return names
-        found = {name: as_numbers(self.outputs.get(name)) for name in names}
-        by_convention = (
-            [name for name in names if not _is_right(found[name], targets.get(name))]
-            for targets in case.expected.values()
-        )
-        return min(by_convention, key=len)
+        fewest = names
+        for targets in case.expected.values():
+            wrong = [n for n in names if not _is_right(self.outputs.get(n), targets.get(n))]
+            fewest = wrong if len(wrong) < len(fewest) else fewest
+        return fewest
 
 
 def _can_be_switched(edit: Edit) -> bool:
@@ -192,13 +193,10 @@ def _can_be_switched(edit: Edit) -> bool:
     )
 
 
-def _is_right(found: np.ndarray | None, target: Any) -> bool:
-    if found is None or found.shape not in (
-        shape := target.value.shape,
-        (1, *shape) if len(shape) == 1 else shape,
-    ):
+def _is_right(value: Any, target: Any) -> bool:
+    if (found := as_numbers(value)) is None or not has_shape_of(found, target.value):
         return False
-    return miss(found.reshape(shape), target) <= 1
+    return miss(found, target) <= 1
 
 
 def _compile(source: str, number: int) -> CodeType:
@@ -215,8 +213,10 @@ def _loop_bounds(listing: Listing) -> Iterator[tuple[Any, str, str]]:
 
 
 def _copied(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.copy()
     if type(value) is dict:
         return {key: _copied(item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(_copied, value))
-    return value.copy() if isinstance(value, np.ndarray) else value
+    return value

@@ -36,14 +36,34 @@ NAME = re.compile(r"[A-Za-z_]\w*")
 Change = tuple[str, str]  # the sort of slip, and a node's new text
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Edit:
     step: Step
     node: Any  # what is underlined
     sort: str
     splices: tuple[Splice, ...]
     adds: bool = False  # it puts in what was never written, which could often go elsewhere too
-    twins: tuple[str, ...] = ()  # edits that share one of these are also tried all together
+    new: str = ""  # the node's text after it, if it is an expression's
+
+    @cached_property
+    def twins(self) -> tuple[str, ...]:
+        """Edits that share one of these are also tried all together.
+
+        They change the same text alike, or other text in the same way: mh and vh to m and v.
+        """
+        if not (new := self.new):
+            return ()
+        old, parents = self.step.listing.text(self.node), self.step.listing.parents
+        if shared := len(os.path.commonprefix([old, new])):
+            alike = old[shared:], new[shared:]
+        elif self.sort == "axis":  # in calls of one form, such as those that keep the axis
+            parent = parents[self.node]
+            call = parents[parent] if isinstance(parent, ast.keyword) else parent
+            alike = f"{old} {len(getattr(call, 'keywords', ()))}", new
+        else:
+            alike = NAME.sub("_", old), NAME.sub("_", new)
+        exact = f"{self.sort} {old} {new}"
+        return (exact,) if alike == ("_", "_") else (exact, f"{self.sort} like {alike}")
 
 
 class Editor:
@@ -56,21 +76,7 @@ class Editor:
 
     def edit(self, node: Any, sort: str, new: str, adds: bool = False) -> Edit:
         splice = (*self.step.listing.span(node), f"({new})")
-        return Edit(self.step, node, sort, (splice,), adds, self._twins(node, sort, new))
-
-    def _twins(self, node: Any, sort: str, new: str) -> tuple[str, ...]:
-        """The same text changed alike, or other text in the same way: mh and vh to m and v."""
-        old, parent = self.text(node), self.parents[node]
-        shared = len(os.path.commonprefix([old, new]))
-        if shared:
-            alike = old[shared:], new[shared:]
-        elif sort == "axis":  # in calls of one form, such as those that keep the axis
-            call = self.parents[parent] if isinstance(parent, ast.keyword) else parent
-            alike = f"{old} {len(getattr(call, 'keywords', ()))}", new
-        else:
-            alike = NAME.sub("_", old), NAME.sub("_", new)
-        exact = f"{sort} {old} {new}"
-        return (exact,) if alike == ("_", "_") else (exact, f"{sort} like {alike}")
+        return Edit(self.step, node, sort, (splice,), adds, new)
 
     def bracketed(self, node: Any) -> str:
         return f"({self.text(node)})"

@@ -10,9 +10,8 @@ import numpy as np
 
 from grader.grading.finding.bench import LISTING, Bench, Wrong
 from grader.grading.finding.findings import Mark
-from grader.grading.finding.listing import Step, is_variable
+from grader.grading.finding.listing import Step, every_node, is_variable
 from grader.grading.finding.tracing import KEPT_RUNS, RightValues, as_array
-from grader.kinds.function import kind_of
 from grader.suite.data import Case
 from grader.worker import wire
 from grader.worker.frames import STUDENT_CODE
@@ -23,6 +22,13 @@ def stored(case: Case) -> dict[str, Any]:
     if not isinstance(case.right_values, dict):
         case.right_values = wire.loads(bytes(case.right_values))
     return case.right_values
+
+
+def right_values(case: Case) -> dict[str, list[np.ndarray]]:
+    """By expression, its first few values."""
+    if not isinstance(values := stored(case)["values"], dict):
+        values = stored(case)["values"] = wire.loads(bytes(values)) if len(values) else {}
+    return values
 
 
 class Failure:
@@ -40,17 +46,19 @@ class Failure:
             for name in exercise.weights
             if (pair := (case, name)) in wrong
         )
-        shorter = kind_of(exercise).shortened(self.case)
+        shorter = bench.shortened(self.case)
         self.probe = shorter if bench.wrong(shorter, [self.goal]) else self.case  # tried first
         self.trace = bench.trace(self.probe)
         self.error, self.output = bench.error, as_array(bench.outputs.get(self.goal))
+        self.is_finite = self.output is None or bool(np.isfinite(self.output).all())
         self.ran = list(self.trace.scopes)
         self.right = RightValues(stored(self.case)["fingerprints"])
         self.is_known, self.departs = cache(self._is_known), cache(self._departs)
+        self.starts_from_known = cache(self._starts_from_known)
+        self.starts_right, self.idle_parts = cache(self._starts_right), cache(self._idle_parts)
 
     def mark(self, step: Step, node: Any, sort: str) -> Mark:
-        position = list(ast.walk(step.listing.tree)).index(node)
-        return Mark(self.listings.index(step.listing), position, sort)
+        return Mark(self.listings.index(step.listing), step.listing.nodes.index(node), sort)
 
     @cached_property
     def raised_at(self) -> list[tuple[str, int]]:
@@ -68,15 +76,20 @@ class Failure:
         return next((steps[place] for place in reversed(self.raised_at) if place in steps), None)
 
     def is_right_value(self, value: np.ndarray | None) -> bool:
-        """Sizes, indices, masks and zeros pass."""
-        return value is None or value.dtype.kind != "f" or not value.any() or value in self.right
+        """Sizes, indices, masks and zeros pass, and so does what rounding leaves of a zero."""
+        if value is None or value.dtype.kind != "f":
+            return True
+        return value in self.right or np.abs(value).max(initial=0) < 1e-14
 
     def _is_known(self, node: Any) -> bool:
         """Whether some right answer has each of a node's values."""
         values = self.trace.values.get(node, [])
         if isinstance(node, ast.stmt) and self.trace.counts[node] > KEPT_RUNS:
-            values = values[-1:]
-        return all(map(self.is_right_value, values))
+            return self.is_right_value(values[-1])
+        return self.starts_right(node) and all(map(self.is_right_value, values[1:]))
+
+    def _starts_right(self, node: Any) -> bool:
+        return self.is_right_value(self.trace.first(node))
 
     def is_own_call(self, node: Any) -> bool:
         """Then whatever goes wrong does so inside the function that it calls."""
@@ -96,17 +109,50 @@ class Failure:
             not self.is_known(n) or self.is_the_output(n) for n in step.results
         )
 
-    def starts_from_known(self, step: Step) -> bool:
-        return all(self.is_known(node) for node in step.nodes if is_variable(node))
+    def _starts_from_known(self, step: Step) -> bool:
+        """If it departs on its first run, it is no matter that a loop feeds that back to it."""
+        if any(self._feeds_unseen(other, step) for other in self.ran if self.departs(other)):
+            return False
+        read = [node for node in step.nodes if is_variable(node)]
+        return all(map(self.is_known if self.departs_late(step) else self.starts_right, read))
+
+    def _feeds_unseen(self, other: Step, step: Step) -> bool:
+        """Through a function that the step calls, or a list that it reads."""
+        if other.function != step.function:  # a helper that is right for some call is right
+            values = (value for node in other.results for value in self.trace.values.get(node, []))
+            return other.function in step.calls and not any(map(self.is_right_value, values))
+        filled = other.changed and other.listing.text(other.changed)
+        lists = (n for n in step.nodes if isinstance(n, ast.Name) and self.trace.first(n) is None)
+        return other is not step and any(node.id == filled for node in lists)
+
+    def departs_late(self, step: Step) -> bool:
+        """Its first run is right, so the fault may be in the state that the next one is given."""
+        return self.trace.counts[step.value] > 1 and all(map(self.starts_right, step.results))
+
+    def makers(self, step: Step) -> list[Step]:
+        """The steps that set what this one reads, call its function, or head its block."""
+        found = [self.trace.maker(step, node) for node in step.nodes if is_variable(node)]
+        found += [other for other in self.ran if step.function in other.calls]
+        found += [other for other in self.ran if step.statement in getattr(other.statement, "body", ())]
+        return [maker for maker in dict.fromkeys(found) if maker and maker is not step]
+
+    def _idle_parts(self, step: Step) -> set[ast.AST]:
+        """The parts that no edit could help in, since a NaN there leaves the output as it is."""
+        idle: set[ast.AST] = set()
+        if self.output is None or not self.is_finite:
+            return idle
+        for node in [step.value] if step.changed else step.results:
+            if (value := self.trace.first(node)) is not None and value.dtype.kind == "f":
+                self.bench.substitute(step, node, lambda old: old * np.nan)
+                self.bench.wrong(self.probe, [self.goal])
+                if np.array_equal(as_array(self.bench.outputs.get(self.goal)), self.output):
+                    idle.update(every_node(node))
+        return idle
 
     @cached_property
     def first(self) -> list[Step]:
         """The steps that take right values and depart, in the order in which they ran."""
-        return [
-            step
-            for step in self.before_output
-            if self.departs(step) and self.starts_from_known(step)
-        ]
+        return [s for s in self.before_output if self.departs(s) and self.starts_from_known(s)]
 
     @cached_property
     def before_output(self) -> list[Step]:

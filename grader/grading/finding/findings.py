@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Mark(NamedTuple):
     listing: int  # which of the statements that were searched
-    node: int  # its position in `ast.walk`
+    node: int  # its position in `listing.every_node`
     sort: str  # of slip
 
 

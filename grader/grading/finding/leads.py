@@ -201,12 +201,13 @@ def _graded_afresh(
 
 def _lead(findings: Findings, evidence: Evidence, searched: Searched) -> Lead | None:
     from grader.grading.finding import wording  # a right answer's check has no need of it
+    from grader.grading.finding.listing import every_node
 
     def place(mark: Any) -> wording.Spot:
         listing, position, sort = Mark(*mark)
         statement = searched[listing][2]
         assert statement.node
-        node: Any = list(ast.walk(statement.node))[position - 1]  # the worker's tree has a root
+        node: Any = every_node(statement.node)[position - 1]  # the worker's tree has a root
         if not (excerpt := evidence.program.excerpt(statement.filename, node)):
             raise LookupError
         return wording.Spot(*excerpt, owner(unit_at(statement, node), evidence.suite.units), sort)

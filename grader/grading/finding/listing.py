@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -26,6 +26,7 @@ class Step:
     statement: ast.stmt
     value: ast.expr
     block: list[ast.stmt]  # the statements among which it stands
+    function: str  # the innermost one that holds it, if any
 
     @cached_property
     def targets(self) -> list[ast.expr]:
@@ -35,16 +36,30 @@ class Step:
     @cached_property
     def nodes(self) -> list[ast.expr]:
         """Its expressions, each after its parts."""
-        return [node for top in (self.value, *self.targets) for node in _parts(top)]
+        return [*self.switchable, *(node for target in self.targets for node in _parts(target))]
 
     @cached_property
-    def switchable(self) -> set[ast.expr]:
-        return set(_parts(self.value))
+    def calls(self) -> set[str]:
+        """The names of the functions and methods."""
+        called = (node.func for node in self.nodes if isinstance(node, ast.Call))
+        return {getattr(node, "id", "") or getattr(node, "attr", "?") for node in called}
+
+    @cached_property
+    def sets(self) -> list[str]:
+        """The variables that it assigns, as they are written."""
+        parts = (part for target in self.targets for part in getattr(target, "elts", [target]))
+        return list(map(self.listing.text, parts))
+
+    @cached_property
+    def switchable(self) -> dict[ast.expr, None]:
+        return dict.fromkeys(_parts(self.value))
 
     @cached_property
     def results(self) -> list[Any]:
         """The nodes whose values it passes on. For a change in place, that is the statement."""
         match self.value:
+            case ast.Call(ast.Attribute(attr="append"), [item]) | ast.GeneratorExp(item) | ast.ListComp(item) | ast.DictComp(value=item):
+                return [item]
             case _ if self.changed:
                 return [self.statement]
             case ast.Tuple(parts) | ast.List(parts) | ast.Dict(values=parts):
@@ -78,12 +93,27 @@ def is_variable(node: ast.AST) -> bool:
     return isinstance(node, ast.Name)
 
 
-def _parts(node: ast.AST) -> Iterator[ast.expr]:
-    if not isinstance(node, UNTOUCHED):
-        for child in ast.iter_child_nodes(node):
-            yield from _parts(child)
-        if isinstance(node, ast.expr):
-            yield node
+def children(node: ast.AST) -> list[ast.AST]:
+    """Without operators and contexts, which are half of a tree and have no place in the text."""
+    if type(node) is ast.Name or type(node) is ast.Constant:
+        return []
+    if type(node) is ast.BinOp:
+        return [node.left, node.right]
+    return [child for child in ast.iter_child_nodes(node) if child._fields or child._attributes]
+
+
+def every_node(root: ast.AST) -> list[ast.AST]:
+    nodes = [root]
+    for node in nodes:
+        nodes += children(node)
+    return nodes
+
+
+def _parts(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, UNTOUCHED):
+        return []
+    parts = [part for child in children(node) for part in _parts(child)]
+    return [*parts, node] if isinstance(node, ast.expr) else parts
 
 
 class Listing:
@@ -95,19 +125,20 @@ class Listing:
         named = (pair for node in self.tree.body for pair in methods(node).items())
         self.skipped = {method for name, method in named if name in skipped}
         self.steps = list(self._steps(self.tree.body))
+        self.span, self.text = cache(self._span), cache(self._text)
 
     @cached_property
     def caches(self) -> bool:
-        decorators = (d for n in ast.walk(self.tree) for d in getattr(n, "decorator_list", ()))
+        decorators = (d for n in self.nodes for d in getattr(n, "decorator_list", ()))
         return any("cache" in self.text(decorator) for decorator in decorators)
 
     @cached_property
     def keys(self) -> set[str]:
         """Those of the dicts that it writes out."""
-        written = (k for n in ast.walk(self.tree) if isinstance(n, ast.Dict) for k in n.keys)
+        written = (k for n in self.parents if isinstance(n, ast.Dict) for k in n.keys)
         return {k.value for k in written if isinstance(k, ast.Constant) and type(k.value) is str}
 
-    def _steps(self, block: list[ast.stmt]) -> Iterator[Step]:
+    def _steps(self, block: list[ast.stmt], function: str = "") -> Iterator[Step]:
         for statement in (each for each in block if each not in self.skipped):
             field = (
                 "value"
@@ -119,24 +150,29 @@ class Listing:
             value = getattr(statement, field, None)
             is_text = isinstance(statement, ast.Expr) and isinstance(value, ast.Constant)
             if value and not is_text and not isinstance(statement, ast.Assert):
-                yield Step(self, statement, value, block)
+                yield Step(self, statement, value, block, function)
+            inner = statement.name if isinstance(statement, ast.FunctionDef) else function
             for holder in (
                 statement,
                 *getattr(statement, "handlers", ()),
                 *getattr(statement, "cases", ()),
             ):
                 for name in ("body", "orelse", "finalbody"):
-                    yield from self._steps(getattr(holder, name, []))
+                    yield from self._steps(getattr(holder, name, []), inner)
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        return {c: node for node in ast.walk(self.tree) for c in ast.iter_child_nodes(node)}
+        return {child: node for node in self.nodes for child in children(node)}
 
-    def span(self, node: Any) -> tuple[int, int]:
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return every_node(self.tree)
+
+    def _span(self, node: Any) -> tuple[int, int]:
         start = self.line_starts[node.lineno - 1] + node.col_offset
         return start, self.line_starts[node.end_lineno - 1] + node.end_col_offset
 
-    def text(self, node: Any) -> str:
+    def _text(self, node: Any) -> str:
         start, end = self.span(node)
         return self.source[start:end].decode()
 

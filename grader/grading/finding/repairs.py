@@ -2,9 +2,10 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 
 from grader.grading.finding.additions import additions
@@ -14,11 +15,13 @@ from grader.grading.finding.edits import Edit, Editor
 from grader.grading.finding.failure import Failure
 from grader.grading.finding.listing import Step
 from grader.grading.finding.tracing import as_array
+from grader.grading.finding.values import Suspect
 
 # No right answer needs these undone, so they are the slip wherever else a change would serve.
 CERTAIN = ("integer_division", "xor_for_power", "keepdims", "repeats")
 CLEAREST = (*CERTAIN, "axis", "sign", "literal", "bracket")  # of several hits in one step
 Try = Sequence[Edit]
+EditsOf = Callable[[Step], list[Edit]]
 
 
 @dataclass
@@ -35,7 +38,13 @@ class Hit:
 class Repairs:
     def __init__(self, failure: Failure) -> None:
         self.failure, self.bench = failure, failure.bench
+        self.suspect = Suspect(failure)
         self.hits: list[Hit] = []
+        self.tried: set[tuple[Edit, ...]] = set()
+        functions = [name for listing in failure.listings for name in listing.functions]
+        editor = cache(lambda step: Editor(step, failure.trace, functions))
+        self.written: EditsOf = cache(lambda step: list(changes(editor(step))))
+        self.added: EditsOf = cache(lambda step: list(additions(editor(step))))
 
     def likeliest(self) -> tuple[Hit | None, list[Edit]]:
         """The hit, and the edits on other lines that are just as likely."""
@@ -48,13 +57,14 @@ class Repairs:
             key=lambda hit: (hit.edits[0].sort not in CLEAREST, -self.failure.ran.index(hit.step))
         )
         best = max(self.hits, key=self._likelihood)
-        if not self.failure.departs(best.step) and best.edits[0].adds:
-            return best, []
         steps = {edit.step for edit in best.edits}
         alike = (hit for hit in self.hits if self._likelihood(hit) == self._likelihood(best))
-        return best, list(
-            {hit.step: hit.edits[0] for hit in alike if hit.step not in steps}.values()
-        )
+        rivals = {hit.step: hit.edits[0] for hit in alike if hit.step not in steps}
+        # Where the values are still right, anything put in may only make up for a later slip.
+        if not self.failure.departs(best.step) and (best.edits[0].adds or len(best.edits) > 1):
+            for step in self.failure.first[:1]:
+                rivals.setdefault(step, Edit(step, step.value, "formula", ()))
+        return best, list(rivals.values())
 
     def _likelihood(self, hit: Hit) -> tuple[int, ...]:
         edit = hit.edits[0]
@@ -81,31 +91,31 @@ class Repairs:
         )
 
     def _search(self) -> None:
-        failure = self.failure
-        functions = [name for listing in failure.listings for name in listing.functions]
-        editors = {step: Editor(step, failure.trace, functions) for step in failure.by_suspicion}
-        written: dict[Step, list[Edit]] = {}
-        for step in dict.fromkeys([*filter(self._makes_a_count, editors), *failure.first[:2]]):
-            self._try(_singly(written.setdefault(step, list(changes(editors[step])))))
-            if step in failure.first[:1] and self._is_settled():
-                return
-        early = [edit for edits in written.values() for edit in edits]
-        rest = [edit for step in editors if step not in written for edit in changes(editors[step])]
-        for tries in (self._twins(early + rest, early), _singly(rest), self._twins(rest, rest)):
-            self._try(tries)
-        if any(not hit.left for hit in self.hits):
-            # A later edit may only make up for what the first wrong step lacks.
-            for step in failure.first[:1]:
-                if all(hit.step is not step for hit in self.hits):
-                    self._try(_singly(list(additions(editors[step]))))
+        failure, first = self.failure, self.failure.first[:1]
+        steps, written = failure.by_suspicion, self.written
+        early = [*filter(self._makes_a_count, steps), *first]
+        if self._settles(early, written) :
             return
-        added: list[Edit] = []
-        for editor in editors.values():
-            self._try(_singly(own := list(additions(editor))))
-            if self._is_settled():
-                return
-            added += own
-        self._try(self._twins(added, added))
+        early += [*failure.first[1:2], *(maker for step in first for maker in failure.makers(step))]
+        if self._settles(early, written, together=True) or self._settles(first, self.added):
+            return
+        if suspect := self.suspect.step:
+            steps = [suspect, *failure.makers(suspect)]
+        self._settles(steps, written, together=True)
+        if all(hit.left for hit in self.hits):
+            for step in steps:
+                if self._settles([step], self.added):
+                    return
+            self._settles(steps, self.added, together=True)
+
+    def _settles(self, steps: list[Step], edits_of: EditsOf, together: bool = False) -> bool:
+        """Tries these steps' edits: each alone, and with `together` also with its twins."""
+        for step in steps:
+            self._try([edit] for edit in edits_of(step))
+        if together:
+            everywhere = [edit for step in self.failure.by_suspicion for edit in edits_of(step)]
+            self._try(self._twins(everywhere, [edit for step in steps for edit in edits_of(step)]))
+        return self._is_settled()
 
     def _is_settled(self) -> bool:
         """Whether a hit mends all that it could, at the very place where the values depart."""
@@ -118,20 +128,20 @@ class Repairs:
         for edit in edits:
             for key in edit.twins:
                 groups[key].append(edit)
-        seen, ran = set(), self.failure.ran
+        ran = self.failure.ran
         for key in dict.fromkeys(key for edit in among for key in edit.twins):
             group = sorted(groups[key], key=lambda edit: ran.index(edit.step))
             departing = [edit for edit in group if self.failure.departs(edit.step)]
             by_step = (list(own) for _, own in groupby(departing, lambda edit: edit.step))
-            for part in (group, departing, *by_step):
-                if len(part) > 1 and tuple(part) not in seen:
-                    seen.add(tuple(part))
-                    yield part
+            yield from (part for part in (group, departing, *by_step) if len(part) > 1)
 
     def _try(self, tries: Iterable[Try]) -> None:
         """A hit mends the first wrong output on every case of its sort, and spoils nothing."""
         failure = self.failure
         for edits in tries:
+            if tuple(edits) in self.tried or all(e.node in failure.idle_parts(e.step) for e in edits):
+                continue
+            self.tried.add(tuple(edits))
             if not self.bench.apply(edits) or self.bench.wrong(failure.probe, [failure.goal]):
                 continue
             left = self.bench.all_wrong(at_most=failure.wrong)
@@ -148,7 +158,3 @@ class Repairs:
         value = self.bench.value_of(step, edits, self.failure.probe)
         parts = value if isinstance(value, tuple | list) else [value]
         return all(self.failure.is_right_value(as_array(part)) for part in parts)
-
-
-def _singly(edits: list[Edit]) -> Iterator[Try]:
-    return ([edit] for edit in edits)

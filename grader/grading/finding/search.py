@@ -13,6 +13,7 @@ from grader.grading.finding.values import inert_inputs, returns_a_constant, with
 from grader.suite.data import Suite
 
 SUPPLYING = ("literal", "factor", "missing", "value")  # repairs that may bring in an unused input
+LEAST_RUNS = 30  # for right values, once the edits have had their share
 
 
 def search(
@@ -27,9 +28,11 @@ def search(
     with suppress(OutOfWork):
         is_trivial = returns_a_constant(bench)
         found = found._replace(inert=inert_inputs(failure))
-    best, rivals = Repairs(failure).likeliest()
+    repairs = Repairs(failure)
+    best, rivals = repairs.likeliest()
     if not best:
-        return found._replace(marks=without_repair(failure, work // 3))
+        bench.work = max(work // 3, LEAST_RUNS * bench.cost)
+        return found._replace(marks=without_repair(failure, repairs.suspect))
     repaired, slips = bench.edited(best.edits), 1
     found = found._replace(
         marks=[failure.mark(edit.step, edit.node, edit.sort) for edit in best.edits],

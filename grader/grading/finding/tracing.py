@@ -90,7 +90,7 @@ class Trace:
         """The latest step before this one that set a variable."""
         ran, name = list(self.scopes), step.listing.text(node)
         earlier = (s for s in reversed(ran[: ran.index(step)]) if s.listing is step.listing)
-        return next((s for s in earlier if name in map(s.listing.text, s.targets)), None)
+        return next((s for s in earlier if name in s.sets), None)
 
 
 def _has_value(node: ast.expr) -> bool:

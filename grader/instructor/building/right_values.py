@@ -55,9 +55,10 @@ class RightAnswers:
             arrays += [array for _, array in float_arrays(case.inputs)]
             distinct = {array.tobytes(): array for array in arrays}.values()
             has_values = position < CASES_WITH_VALUES and case.role == "ordinary"
+            values = {numbers[key]: floats[key] for key in kept.values() if key in floats}
             stored = dict(
                 fingerprints=np.array([fingerprint(array) for array in distinct]).reshape(-1, 4),
-                values={numbers[k]: floats[k] for k in kept.values() if has_values and k in floats},
+                values=wire.encode(values) if has_values else b"",
                 matter=matter(case),
             )
             case.right_values = wire.encode(stored)  # packed, as right answers never need it
