@@ -13,7 +13,7 @@ from dataclasses import field
 import numpy as np
 
 from grader.feedback import Check
-from grader.grading.evidence import Evidence, Trial, remembered
+from grader.grading.evidence import Evidence, Trial
 from grader.grading.outputs import MISSING, NOT_FINITE
 from grader.records import dataclass
 from grader.suite.data import STANDARD, Invariant, miss, norm
@@ -52,7 +52,6 @@ def mark(evidence: Evidence) -> list[Check]:
     return _mark_run(evidence) if evidence.exercise.is_run else tally(evidence).checks
 
 
-@remembered
 def tally(evidence: Evidence) -> Tally:
     findings, gate = list(_findings(evidence)), _gate(evidence)
     right = set() if evidence.halt else _earning(evidence)

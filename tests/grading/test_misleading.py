@@ -77,4 +77,14 @@ def test_an_error_inside_a_measure_is_not_passed_off_as_the_students(kit, return
 def test_zeros_that_a_crash_left_unfilled_are_no_diagnosis(kit):
     source = solution("mlp", 'np.add.at(d["C"], x,', 'np.add.at(d["C"], x.reshape(96),')
     result = kit.check(source, "mlp").exercises[0]
-    assert "all_zeros" not in result.diagnoses and "ValueError" in result.message
+    assert result.diagnoses == ["slip"] and "ValueError" in result.message
+
+
+def test_a_nan_that_no_line_explains_gets_a_clue_and_no_argument_is_blamed(kit):
+    source = """def layernorm_backward(dy, x, gamma, eps):
+    one = x * float("nan")
+    other = dy * float("nan")
+    return one + other, gamma, gamma
+"""
+    message = kit.check(source).exercises[0].message
+    assert "division by 0" in message and "no effect" not in message

@@ -19,7 +19,6 @@ from grader.kinds.function import kind_of
 from grader.suite.data import Case, Suite, miss
 from grader.worker.frames import STUDENT_CODE
 from grader.worker.harnesses import run_case
-from grader.worker.messages import Call
 
 # Loads the answer, with this code for its statements. Gives its function and the support code.
 Loader = Callable[[list[CodeType]], tuple[Any, Any]]
@@ -44,7 +43,10 @@ class Bench:
         self.suite, self.exercise, self._load, self.work = suite, suite.exercises[0], load, work
         self.switched: dict[int, CodeType] = {}
         self.turns = self.cost = 0
-        self._call, self.shortened = cache(self.exercise.call), cache(kind_of(self.exercise).shortened)
+        self._call, self.shortened = (
+            cache(self.exercise.call),
+            cache(kind_of(self.exercise).shortened),
+        )
         self.unwritten: set[str] = set()  # in a dict that is only partly filled
         self.error: BaseException | None = None
         hooks = dict(__switched__=self.switched, __try__=self._try, __turn__=self._turn)
@@ -171,9 +173,9 @@ class Bench:
     def wrong(self, case: Case, names: Iterable[str] | None = None) -> list[str]:
         """Of these outputs, those that are wrong under the convention that suits them best."""
         names, self.turns, self.error = list(names or self.exercise.weights), 0, None
-        exercise, inputs, *rest = self._call(case)
+        call = self._call(case)
         try:
-            value = run_case(self.answer, self.support, Call(exercise, _copied(inputs), *rest))
+            value = run_case(self.answer, self.support, call._replace(inputs=_copied(call.inputs)))
             self.outputs = named_outputs(self.suite, self.exercise, case, value)
         except (Exception, Runaway, SystemExit) as error:
             self.error, self.outputs = error, {}

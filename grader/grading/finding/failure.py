@@ -133,7 +133,9 @@ class Failure:
         """The steps that set what this one reads, call its function, or head its block."""
         found = [self.trace.maker(step, node) for node in step.nodes if is_variable(node)]
         found += [other for other in self.ran if step.function in other.calls]
-        found += [other for other in self.ran if step.statement in getattr(other.statement, "body", ())]
+        found += [
+            other for other in self.ran if step.statement in getattr(other.statement, "body", ())
+        ]
         return [maker for maker in dict.fromkeys(found) if maker and maker is not step]
 
     def _idle_parts(self, step: Step) -> set[ast.AST]:
@@ -145,7 +147,7 @@ class Failure:
             if (value := self.trace.first(node)) is not None and value.dtype.kind == "f":
                 self.bench.substitute(step, node, lambda old: old * np.nan)
                 self.bench.wrong(self.probe, [self.goal])
-                if np.array_equal(as_array(self.bench.outputs.get(self.goal)), self.output):
+                if np.array_equal(self.bench.outputs.get(self.goal, ()), self.output):
                     idle.update(every_node(node))
         return idle
 

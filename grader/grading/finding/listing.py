@@ -58,7 +58,12 @@ class Step:
     def results(self) -> list[Any]:
         """The nodes whose values it passes on. For a change in place, that is the statement."""
         match self.value:
-            case ast.Call(ast.Attribute(attr="append"), [item]) | ast.GeneratorExp(item) | ast.ListComp(item) | ast.DictComp(value=item):
+            case (
+                ast.Call(ast.Attribute(attr="append"), [item])
+                | ast.GeneratorExp(item)
+                | ast.ListComp(item)
+                | ast.DictComp(value=item)
+            ):
                 return [item]
             case _ if self.changed:
                 return [self.statement]

@@ -93,8 +93,9 @@ class Repairs:
     def _search(self) -> None:
         failure, first = self.failure, self.failure.first[:1]
         steps, written = failure.by_suspicion, self.written
+        # The search widens: the first step to depart, what feeds it, and then the rest.
         early = [*filter(self._makes_a_count, steps), *first]
-        if self._settles(early, written) :
+        if self._settles(early, written):
             return
         early += [*failure.first[1:2], *(maker for step in first for maker in failure.makers(step))]
         if self._settles(early, written, together=True) or self._settles(first, self.added):
@@ -139,7 +140,9 @@ class Repairs:
         """A hit mends the first wrong output on every case of its sort, and spoils nothing."""
         failure = self.failure
         for edits in tries:
-            if tuple(edits) in self.tried or all(e.node in failure.idle_parts(e.step) for e in edits):
+            if tuple(edits) in self.tried or all(
+                e.node in failure.idle_parts(e.step) for e in edits
+            ):
                 continue
             self.tried.add(tuple(edits))
             if not self.bench.apply(edits) or self.bench.wrong(failure.probe, [failure.goal]):

@@ -22,7 +22,7 @@ MOST_VALUES, MOST_EARLIER = 60, 6  # tried in a step that departs, and in one be
 def inert_inputs(failure: Failure) -> list[str]:
     """The inputs that should matter, and make no difference to what the answer returns."""
     bench = failure.bench
-    if failure.output is None or not failure.output.any():
+    if failure.output is None or not failure.output.any() or not failure.is_finite:
         return []
 
     def returned(case: Case) -> bytes:

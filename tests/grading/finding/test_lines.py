@@ -1,5 +1,9 @@
 """A wrong answer is shown its line and its sort of slip, and never the fix."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 LAYERNORM = """import numpy as np
@@ -173,3 +177,45 @@ def test_every_front_end_shows_the_line(kit):
     assert underlined.replace("\n", "%0A") in annotation
     assert underlined in ci.summary([judgement])
     assert underlined.encode() in ci.junit([judgement])
+
+
+def test_a_search_that_breaks_off_is_listed_for_review(kit, monkeypatch):
+    source = slipped("(upstream * unit)", "(upstream * centred)")[0]
+    assert not kit.grade(source).doubt
+    monkeypatch.setattr("grader.grading.finding.leads.SEARCH", "grader.grading.finding:absent")
+    assert "layernorm_backward: the search for its slip broke off" in kit.grade(source).doubt
+
+
+@pytest.mark.slow
+def test_a_near_miss_earns_the_same_on_a_busy_machine(kit):
+    source = slipped("(upstream * unit)", "(upstream * centred)")[0]
+    idle = kit.grade(source).to_json()
+    spin = [sys.executable, "-c", "while True: pass"]
+    load = [subprocess.Popen(spin) for _ in range(3 * os.cpu_count())]
+    try:
+        assert kit.grade(source).to_json() == idle
+    finally:
+        for process in load:
+            process.kill()
+            process.wait()
+
+
+def test_a_wrong_argument_is_blamed_on_the_call_and_not_on_the_helper(kit):
+    helper = "def level_of(a):\n    return a.mean(axis=-1, keepdims=True)\n\ndef layernorm_backward"
+    source = slipped("def layernorm_backward", helper)[0]
+    source, line = slipped("upstream.mean(axis=-1, keepdims=True)", "level_of(dy)", source)
+    assert first(kit.check(source)).location.line == line
+
+
+def test_an_optimiser_is_searched_though_its_slip_feeds_back(kit):
+    source = """import numpy as np
+
+def adam_step(param, grad, state, lr, beta1, beta2, eps):
+    t = state.get("t", 0) + 1
+    m = beta1 * state.get("m", 0) + (1 - beta1) * grad
+    v = beta2 * state.get("v", 0) + (1 - beta2) * grad**2
+    m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t)
+    return param - lr * m / (np.sqrt(v) + eps), {"t": t, "m": m, "v": v}
+"""
+    (result,) = [e for e in kit.check(source, "adam").exercises if e.name == "adam_step"]
+    assert result.location.line == 8
