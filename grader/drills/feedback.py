@@ -11,10 +11,10 @@ from grader.drills.outline import MESSAGES, PATH_MISSING
 from grader.drills.rules import hints_on, in_order
 from grader.drills.suites import mistake_key, ways_to_drop
 from grader.feedback import Cause, ExerciseResult, Feedback
-from grader.grading.diagnosis.known import target_of
+from grader.grading.diagnosis.likeness import agreeing
 from grader.grading.evidence import Evidence, Trial
 from grader.grading.grade import Graded
-from grader.suite.data import STANDARD, miss, norm
+from grader.suite.data import STANDARD, norm
 
 MOST_HINTS = 3
 # A step that leaves out its own rule equals the step before it, and that is no mix-up.
@@ -98,10 +98,7 @@ def _blame(drill: Drill, evidence: Evidence, name: str) -> Blame:
         about_shapes = [rule for rule in rules if rule in ("broadcast", "matmul", "mean", "total")]
         return Blame(readers, in_order(about_shapes if is_misshapen and about_shapes else rules))
     for dropped in ways_to_drop(drill, name):
-        targets = [target_of(trial, mistake_key(name, dropped), name) for trial in trials]
-        if all(
-            miss(t.outputs.values[name], it) <= 1 for t, it in zip(trials, targets, strict=True)
-        ):
+        if agreeing([mistake_key(name, dropped)], trials, [name]):
             return Blame([step for step in readers if step.name in dropped], ["paths"], True)
     scaled = [step for step in readers if all(_is_off_by_a_factor(t, name, step) for t in trials)]
     if len(scaled) == 1 and drill.shapes[name]:
