@@ -46,26 +46,43 @@ def initial(
 
 
 @functools.cache
-def batch_weights(n: int, dtype: np.dtype) -> tuple[Array, Array]:
-    """A product with these takes the mean, or divides the sum by n - 1."""
-    return np.full(n, 1 / n, dtype), np.full(n, 1 / (n - 1), dtype)
+def fixed_arrays(n: int, dtype: np.dtype) -> tuple[Array, ...]:
+    """NumPy converts a Python number afresh in each call, so the numbers are arrays too."""
+    centring, unbiased = np.eye(n) - 1 / n, np.full(n, 1 / (n - 1))
+    return tuple(np.asarray(value, dtype) for value in (centring, unbiased, solution.EPS, 1, 2))
+
+
+@functools.cache
+def tanh_is_slow() -> bool:
+    """With AVX2 and nothing newer, it takes twice as long as exp."""
+    loops = np.lib.introspect.opt_func_info("^tanh$", "float32").get("tanh", {})
+    return any(loop["current"].endswith(("AVX2", "X86_V3")) for loop in loops.values())
 
 
 def fast_forward(params: Inputs, x: Array) -> Inputs:
     """The stub's `forward`, in fewer and cheaper NumPy calls."""
     n = len(x)
-    embcat = params["C"].take(x, axis=0).reshape(n, -1)
-    average, unbiased = batch_weights(n, embcat.dtype)
+    embcat = params["C"].take(x, 0).reshape(n, -1)
+    centring, unbiased, eps, one, two = fixed_arrays(n, embcat.dtype)
     # Centring commutes with W1 and removes b1, so centre the narrow array, not the wide one.
-    bnraw = (embcat - average.dot(embcat)).dot(params["W1"])
+    bnraw = centring.dot(embcat).dot(params["W1"])
     h = bnraw * bnraw
-    bnvar_inv = np.reciprocal(np.sqrt(unbiased.dot(h) + solution.EPS))
-    bnraw *= bnvar_inv
-    np.multiply(bnraw, params["bngain"], out=h)
+    bnvar_inv = one / np.sqrt(unbiased.dot(h) + eps)
+    h[...] = bnvar_inv  # to repeat a row and then multiply is quicker than to broadcast it
+    bnraw *= h
+    h[...] = params["bngain"]
+    h *= bnraw
     h += params["bnbias"]
-    logits = np.tanh(h, out=h).dot(params["W2"])
+    if tanh_is_slow():  # tanh(a) = 1 - 2 / (exp(2a) + 1)
+        h += h
+        np.exp(h, h)
+        h += one
+        np.subtract(one, np.divide(two, h, h), h)
+    else:
+        np.tanh(h, h)
+    logits = h.dot(params["W2"])
     logits += params["b2"]
-    return dict(embcat=embcat, bnraw=bnraw, bnvar_inv=bnvar_inv, h=h, logits=logits)
+    return {"embcat": embcat, "bnraw": bnraw, "bnvar_inv": bnvar_inv, "h": h, "logits": logits}
 
 
 def predictor(params: Inputs, train_x: Array) -> Callable[[Array], Array]:

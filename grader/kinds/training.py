@@ -1,7 +1,9 @@
 """A training run on the student's backward pass, compared with the solution's run."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from grader.suite.data import STANDARD, Case, Exercise, Suite, Target, miss
 from grader.suite.inputs import Array, Rng
 from grader.worker.harnesses import Answer, WrongForm
 
+CACHE_LINE = 64  # bytes
 BLOCK = 1000  # steps whose batches are drawn together
 LOSS_TOLERANCE = 2e-3
 SHORT_RUN_EXAMPLES = 8192
@@ -107,8 +110,8 @@ class Training(Function):
         position = {stop: index for index, stop in enumerate(stops)}
 
         for step, xs, ys, rate in batches(x, y, seed, batch, rates, start, stops[-1]):
-            lent[:] = flat  # the answer may edit its arguments
-            grads = answer(lent_params.copy(), forward(own, xs), xs, ys)
+            lent[...] = flat  # the answer may edit its arguments
+            grads = answer(lent_params.copy(), forward(lent_params, xs), xs, ys)
             for name, slot in slots.items():
                 try:
                     slot[...] = grads[name]
@@ -182,21 +185,30 @@ def batches(
     stop: int,
 ) -> Any:
     """Yield (step, inputs, targets, rate). A run is the same however it is cut into pieces."""
+    as_arrays = [np.array(rate, np.float32) for _, rate in rates]  # quicker to multiply by
     for first in range(start - start % BLOCK, stop, BLOCK):
         # RandomState is the generator whose stream NumPy keeps fixed across versions.
         rows = np.random.RandomState([seed, first]).randint(len(x), size=(BLOCK, batch))
         steps = np.arange(max(start, first), min(stop, first + BLOCK))
         rows = rows[steps - first]
         phases = np.searchsorted([step for step, _ in rates], steps, side="right") - 1
-        schedule = np.array([rate for _, rate in rates], np.float32)[phases]
-        xs, ys = x[rows].astype(np.int64), y[rows].astype(np.int64)
+        schedule = [as_arrays[phase] for phase in phases.tolist()]
+        xs, ys = x.take(rows, axis=0).astype(np.int64), y.take(rows).astype(np.int64)
         yield from zip(steps.tolist(), xs, ys, schedule, strict=True)
 
 
 def _packed(params: dict[str, np.ndarray]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """A copy of the parameters in one buffer, and a view of it for each."""
-    buffer = np.concatenate([value.ravel() for value in params.values()])
-    pieces = np.split(buffer, np.cumsum([value.size for value in params.values()])[:-1])
-    return buffer, {
-        n: piece.reshape(params[n].shape) for n, piece in zip(params, pieces, strict=True)
-    }
+    """A copy of the parameters in one buffer, and a view of it for each.
+
+    Each starts on a cache line, since a vector that straddles two takes longer to load.
+    """
+    dtype = np.result_type(*params.values())
+    line = CACHE_LINE // dtype.itemsize
+    sizes = [math.ceil(value.size / line) * line for value in params.values()]
+    room = np.zeros(sum(sizes) + line, dtype)
+    buffer = room[-room.ctypes.data % CACHE_LINE // dtype.itemsize :][: sum(sizes)]
+    views = {}
+    for (name, value), start in zip(params.items(), accumulate([0, *sizes]), strict=False):
+        views[name] = buffer[start : start + value.size].reshape(value.shape)
+        views[name][...] = value
+    return buffer, views

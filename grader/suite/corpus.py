@@ -12,7 +12,7 @@ from grader.errors import GraderError
 Examples = tuple[np.ndarray, np.ndarray]
 FEWEST_WORDS = 10
 MOST_SYMBOLS = 1000
-CHUNK = 4096  # rows evaluated at once, which bounds the memory
+CHUNK = 1024  # rows evaluated at once, which keeps them in the processor's cache
 
 
 class Corpus:
