@@ -35,6 +35,7 @@ class Judgement:
     assignment: str = ""
     imported: dict[str, list[tuple[int | None, str]]] = field(default_factory=dict)  # other files
     traits: str = ""  # for copy detection. Only the record keeps them, and no result
+    long_runs: tuple[str, ...] = ()  # likewise: the keys of those that it counts as passed
     problem: str = ""  # which one the file set itself, where no two students should have the same
 
     @property

@@ -9,6 +9,7 @@ from grader.errors import Unreadable
 from grader.feedback import ExerciseResult
 from grader.grading.doubts import raise_doubts
 from grader.grading.evidence import Evidence, Fault
+from grader.grading.long_runs import LongRuns
 from grader.grading.posing import pose
 from grader.grading.preparing import conflicts, prepare
 from grader.grading.readings import run_best_reading
@@ -37,9 +38,10 @@ def grade(
     files: Sequence[SubmittedFile],
     assignments: tuple[str, ...],
     launcher: Launcher,
+    long_runs: LongRuns | None = None,
 ) -> Graded:
     """`suites` is an assignment's public suite, followed by its hidden one if marks count."""
-    suite = suites[0]
+    suite, long_runs = suites[0], long_runs or LongRuns()
     candidates = answer_files(files, suite.name, assignments, suite.functions)
     if not candidates:
         message = f"There is no {suite.name}.py or {suite.name}.ipynb."
@@ -58,7 +60,7 @@ def grade(
         if posed.objection:
             answers = [replace(each, halt=Fault("failed", posed.objection)) for each in slices]
         else:
-            answers = run_best_reading(suites, slices, own, launcher)
+            answers = run_best_reading(suites, slices, own, launcher, long_runs)
         exercises = [judge(evidence, document) for evidence in answers]
         if any(exercise.status != "passed" for exercise in exercises):
             from grader.grading.credit import give_credit  # a right answer's check starts faster
@@ -79,6 +81,7 @@ def grade(
         doubt=" ".join(filter(None, doubts)),
         assignment=suite.name,
         problem=posed.problem,
+        long_runs=tuple(long_runs.passed),
     )
     return Graded(judgement, answers, slices=programs)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from grader.grading.evidence import Evidence, Fault
 from grader.grading.lacking import refuse_if_unfair
+from grader.grading.long_runs import LongRuns
 from grader.grading.marking import mark
 from grader.grading.running import Session
 from grader.submission.own_files import OwnFiles
@@ -23,9 +24,13 @@ Standing = tuple[float, int]
 
 
 def run_best_reading(
-    suites: Sequence[Suite], slices: list[Evidence], own: OwnFiles, launcher: Launcher
+    suites: Sequence[Suite],
+    slices: list[Evidence],
+    own: OwnFiles,
+    launcher: Launcher,
+    long_runs: LongRuns,
 ) -> list[Evidence]:
-    with contextlib.closing(_Readings(suites, slices, launcher)) as readings:
+    with contextlib.closing(_Readings(suites, slices, launcher, long_runs)) as readings:
         readings.run_slices()
         if doubtful := [e for e in readings.in_public.values() if _whole_may_differ(e, own)]:
             program, failed = readings.run_whole(whole(own), doubtful)
@@ -45,8 +50,14 @@ def _whole_may_differ(evidence: Evidence, own: OwnFiles) -> bool:
 
 
 class _Readings:
-    def __init__(self, suites: Sequence[Suite], slices: list[Evidence], launcher: Launcher) -> None:
-        self.suites, self.launcher = suites, launcher
+    def __init__(
+        self,
+        suites: Sequence[Suite],
+        slices: list[Evidence],
+        launcher: Launcher,
+        long_runs: LongRuns,
+    ) -> None:
+        self.suites, self.launcher, self.long_runs = suites, launcher, long_runs
         self.best = {evidence.exercise.name: evidence for evidence in slices}
         # For those that fail, the evidence as it was before any hidden case.
         self.in_public: dict[str, Evidence] = {}
@@ -55,7 +66,7 @@ class _Readings:
 
     def _new_session(self, answers: list[Evidence]) -> Session:
         self.close()
-        self.session = Session(self.launcher, answers)
+        self.session = Session(self.launcher, answers, self.long_runs)
         return self.session
 
     def close(self) -> None:

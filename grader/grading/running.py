@@ -8,6 +8,7 @@ from typing import Any
 from grader import limits
 from grader.grading import faults
 from grader.grading.evidence import Evidence, Fault, Trial
+from grader.grading.long_runs import LongRuns, passing_trial, run_key
 from grader.grading.outputs import read_outputs
 from grader.submission.statements import Statement
 from grader.suite.data import Case, Exercise, Suite
@@ -30,8 +31,11 @@ NUMERICAL_ROUTINES = (
 class Session:
     """The worker for one reading of a submission, started again whenever an answer ends it."""
 
-    def __init__(self, launcher: Launcher, answers: Sequence[Evidence]) -> None:
+    def __init__(
+        self, launcher: Launcher, answers: Sequence[Evidence], long_runs: LongRuns | None = None
+    ) -> None:
         self.launcher, self.limits = launcher, launcher.limits
+        self.long_runs = long_runs or LongRuns()
         wanted = any(evidence.program.wants_torch for evidence in answers if not evidence.halt)
         self.torch = wanted and not launcher.is_webassembly and find_spec("torch") is not None
         self.worker: Worker | None = None
@@ -57,8 +61,24 @@ class Session:
                 if evidence.halt:
                     break
                 if _worth_running(evidence, case, is_last):
-                    self.run_case(evidence, exercise, case, request)
+                    run = self._run_long if case.role == "long" else self.run_case
+                    run(evidence, exercise, case, request)
             _share_halt(evidence, answers)
+
+    def _run_long(self, evidence: Evidence, exercise: Exercise, case: Case, request: bytes) -> None:
+        """In a worker of its own, so that nothing but what its key covers can affect it."""
+        self.close()
+        key = run_key(evidence, exercise, case, self._loading(evidence), self.launcher)
+        convention = evidence.best_convention()
+        if self.long_runs.may_skip(key):
+            evidence.trials.append(passing_trial(evidence, exercise, case, self.hidden))
+        else:
+            self.run_case(evidence, exercise, case, request)
+            self.close()
+        if not (
+            evidence.halt or evidence.trials[-1].fault or evidence.trials[-1].wrong(convention)
+        ):
+            self.long_runs.passed.append(key)
 
     def run_case(self, evidence: Evidence, exercise: Exercise, case: Case, request: bytes) -> None:
         reply = self.call(evidence, case, request)

@@ -21,10 +21,13 @@ from grader.instructor.intake.times import Times, read_times
 from grader.instructor.marks.class_run import ClassRun, Outcome
 from grader.instructor.marks.class_tables import ATTEMPT_COLUMNS, term_csv
 from grader.instructor.marks.entering import Clerk
+from grader.instructor.marks.interim import InterimReports
 from grader.instructor.marks.store import Store
 from grader.instructor.marks.summary import listing, summary
+from grader.instructor.parallel import usable_cores
 from grader.instructor.reports.class_page import class_page
 from grader.instructor.reports.class_report import csv_text, grades_csv
+from grader.instructor.running.long_runs import LongRunsLast
 from grader.instructor.running.tasks import Runner, RunSetup, Task
 from grader.results import Judgement
 from grader.student.console import commands_stopped, progress_bar, say
@@ -101,8 +104,13 @@ def grade_class(course: Course, options: Options, runner: Runner | None = None) 
                     advance(1)
         clerk = Clerk(store.record, facts, course.settings, now, times, options.on_time)
         class_run = ClassRun(course, store, clerk, intake.arrivals if layout else None, chosen)
+        runner = runner or partial(_run_tasks, course, options)
+        processes = None if options.scheduler else options.jobs or usable_cores()
+        report = InterimReports(class_run).write
         with progress_bar("Grading", len(class_run.people)) as advance:
-            outcome = class_run.run(runner or partial(_run_tasks, course, options), advance)
+            outcome = class_run.run(
+                LongRunsLast(runner, course, store.record, processes, report), advance
+            )
         store.write("grades.csv", grades_csv(outcome.rows))
         store.write("attempts.csv", csv_text(ATTEMPT_COLUMNS, outcome.attempts))
         store.write("term.csv", term_csv(outcome.rows, outcome.people, course.settings, now))

@@ -85,6 +85,14 @@ class Record:
         self._write(self.folder / ".gitattributes", b"* -text\n")
         self._write(self.folder / "course.json", encode(facts))
 
+    def long_runs(self) -> set[str]:
+        """The keys of the long runs that have passed. A damaged one just matches nothing."""
+        path = self.folder / "long_runs.txt"
+        return set(path.read_text("ascii", "ignore").split()) if path.is_file() else set()
+
+    def save_long_runs(self, keys: set[str]) -> None:
+        self._write(self.folder / "long_runs.txt", "\n".join([*sorted(keys), ""]).encode())
+
     def keep_file(self, data: bytes) -> str:
         name = digest(data)
         self._write(self._file_path(name), data)

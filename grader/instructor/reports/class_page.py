@@ -19,6 +19,7 @@ def class_page(
     pairs: Sequence[Pair] = (),
     left_out: Sequence[str] = (),
     not_compared: Sequence[str] = (),
+    is_interim: bool = False,
 ) -> str:
     people, similar, by_name = people or {}, _similar(pairs), defaultdict(list)
     for row in rows:
@@ -29,6 +30,7 @@ def class_page(
         students=_students(rows, people),
         to_review=sum(bool(row.policy.review) for row in rows),
         pairs=len(pairs),
+        is_interim=is_interim,
         left_out=left_out,
         not_compared=sorted(not_compared),
         assignments=[_summary(name, by_name[name], people) for name in sorted(by_name)],

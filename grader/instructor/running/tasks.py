@@ -25,6 +25,8 @@ class Task:
     refusal: str = ""  # why the files cannot be read
     failure: str = ""  # why we could not get or grade them
     limits: Limits | None = None  # the assignment's own, in place of the run's
+    passed_runs: frozenset[str] = frozenset()  # the keys of long runs that need no repeating
+    is_provisional: bool = False  # every long run is to be taken as passed
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ Runner = Callable[[Iterable[Task]], Iterator[tuple[Task, list[Judgement]]]]
 def judge_task(task: Task, suites: Sequence["Suite"], setup: RunSetup) -> list[Judgement]:
     """A judgement for each different answer among the task's files."""
     from grader.grading.grade import Graded, grade, judge_each_answer, ungraded
+    from grader.grading.long_runs import LongRuns
     from grader.instructor.copies.reading import with_traits
 
     setup = replace(setup, limits=task.limits or setup.limits)
@@ -73,7 +76,9 @@ def judge_task(task: Task, suites: Sequence["Suite"], setup: RunSetup) -> list[J
     def try_twice(files: Sequence[SubmittedFile]) -> Graded:
         for _ in range(2):
             try:
-                return with_traits(grade(suites, files, setup.assignments, launcher), suites[0])
+                long_runs = LongRuns(task.passed_runs, task.is_provisional)
+                graded = grade(suites, files, setup.assignments, launcher, long_runs)
+                return with_traits(graded, suites[0])
             except (GraderError, WorkerFailure) as error:
                 problem = f"The grader could not run this: {error}"
             except Exception as error:  # its text could quote a hidden case
