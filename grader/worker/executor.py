@@ -77,7 +77,7 @@ class Executor:
     def __init__(self, rules: HouseRules) -> None:
         self.rules, self.has_torch = rules, "torch" in rules.packages
         self.answers: dict[str, Answer] = {}
-        self.support: dict[str, Any] = {}
+        self.support: dict[tuple[str, str], Any] = {}
         self.script: Modules | None = None  # a whole file runs once, for all its exercises
         self.printed = Printed()
         acts = (self._load, self._import, self._call, self._draw, self._search)
@@ -178,9 +178,11 @@ class Executor:
             sys.modules["torch"].default_generator.manual_seed(0)
 
     def _support(self, given: str, support: str) -> Any:
-        if (given or support) and support not in self.support:
-            self.support[support] = run_source(support, solution=run_source(given, GIVEN_CODE))
-        return self.support.get(support)
+        if (given or support) and (given, support) not in self.support:
+            self.support[given, support] = run_source(
+                support, solution=run_source(given, GIVEN_CODE)
+            )
+        return self.support.get((given, support))
 
     def _call(self, request: Call) -> Reply:
         answer = self.answers[request.exercise]

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from helpers import ROOT, grader, run, solution, write
 
+from grader.grading.grade import grade
 from grader.instructor.building.blueprint import Blueprint
 from grader.instructor.building.build import build_suite
 from grader.instructor.course.solution import as_module
 from grader.kinds.training import Training
+from grader.submission.candidates import SubmittedFile
 
 TABLE = {
     "bessel": ("dbngain / (n - 1)", "dbngain / n"),
@@ -124,6 +126,13 @@ def test_a_run_is_the_same_however_it_is_cut(kit):
         piece(piece(inputs["params"], 990, 1003), 1003, 1010),
     )
     assert all(np.array_equal(whole[name], halves[name]) for name in whole)
+
+
+def test_a_run_has_the_given_code_even_after_an_exercise_that_needed_none(kit):
+    files = [SubmittedFile("mlp.py", solution("mlp").encode())]
+    graded = grade([kit.public("mlp")], files, ("mlp",), kit.sandbox)
+    assert graded.judgement.score == 20
+    assert not graded.evidence[-1].program.is_whole  # a second reading would hide the failure
 
 
 def test_check_says_what_is_left(tmp_path):
