@@ -7,7 +7,7 @@ from grader.results import JSON_FIELDS, Judgement, Origin, Policy, Result
 
 def test_the_json_has_every_field_of_every_part():
     names = {field.name for part in (Judgement, Origin, Policy) for field in fields(part)}
-    assert set(JSON_FIELDS) == names - {"worth", "traits"} | {"student"}
+    assert set(JSON_FIELDS) == names - {"worth", "traits", "problem", "long_runs"} | {"student"}
 
 
 def test_held_work_is_read_back_as_graded_work_under_a_policy_that_holds_it():
