@@ -18,6 +18,7 @@ COMMANDS = {
     "check": "run the public checks on your work",
     "hint": "get the next hint for an exercise",
     "walkthrough": "see an exercise's full working, after its last hint or once it passes",
+    "drill": "get a random forward pass to differentiate, or check the one that you have",
     "plot": "draw an assignment's pictures from your own code",
     "train": "train a model with your own backward pass",
     "demo": "grade a small example class",

@@ -9,6 +9,7 @@ choosing.next_drill(level, history)         one that favours the rules that were
 
 NAME = "drill"  # of the assignment, and of its file
 FORWARD, BACKWARD = "drill_forward", "drill_backward"
+KIND_MODULE = "grader.kinds.drill"
 LEVELS = {
     1: "chains of scalars",
     2: "broadcasting, sums and means",

@@ -1,16 +1,17 @@
 """What is known of the drill assignment before any file has been read."""
 
-from grader.drills import BACKWARD, NAME
+from grader.drills import BACKWARD, KIND_MODULE, NAME
 from grader.files import digest
 from grader.suite.data import Exercise, Suite
 
 POINTS = 10.0
-KIND = "grader.kinds.drill:DrillSteps"
+PRACTICE_SECRET = "practice"
+KIND = f"{KIND_MODULE}:DrillSteps"
 PATH_MISSING = "path_missing"
 MESSAGES = {PATH_MISSING: "A value is read more than once, and a path is left out."}
 
 
-def outline(least_level: int = 1, secret: str | None = None) -> Suite:
+def outline(level: int | None = None, secret: str | None = None) -> Suite:
     """A suite without cases: `grade` has them made for each file. With a secret, it is hidden."""
     key = "public" if secret is None else digest("hidden drills", secret)
     exercise = Exercise(
@@ -32,11 +33,11 @@ def outline(least_level: int = 1, secret: str | None = None) -> Suite:
         hints_for={},
         terms={},
         invariants=[],
-        details=dict(least_level=least_level, key=key),
+        details=dict(least_level=level or 1, key=key),
     )
     return Suite(
         name=NAME,
-        title="A drill",
+        title=f"A drill of level {level}" if level else "A drill",
         order=10_000,  # after the course's own assignments
         hidden=secret is not None,
         stub="",
@@ -49,3 +50,8 @@ def outline(least_level: int = 1, secret: str | None = None) -> Suite:
         exercises=[exercise],
         setter="grader.drills.setting:set_drill",
     )
+
+
+def least_level(general: Suite) -> int:
+    """The lowest level that earns marks."""
+    return int(general.exercises[0].details["least_level"])

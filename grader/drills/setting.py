@@ -6,6 +6,7 @@ from functools import partial
 from grader.drills import FORWARD
 from grader.drills.feedback import explain
 from grader.drills.file import drill_in, has_edited_forward
+from grader.drills.outline import least_level
 from grader.drills.suites import suite_for
 from grader.grading.posing import Posed
 from grader.submission.document import Document
@@ -13,7 +14,7 @@ from grader.suite.data import Suite
 
 
 def set_drill(outlines: Sequence[Suite], document: Document) -> Posed:
-    drill, least = drill_in(document), outlines[0].exercises[0].details["least_level"]
+    drill, least = drill_in(document), least_level(outlines[0])
     suites = [suite_for(drill, general) for general in outlines]
     objection, notes = "", []
     if drill.level < least:

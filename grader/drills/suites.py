@@ -32,6 +32,7 @@ def suite_for(drill: Drill, general: Suite | None = None) -> Suite:
     exercise = replace(
         general.exercises[0],
         weights=dict.fromkeys(drill.gradients, 1 / len(drill.gradients)),
+        hints=[*general.exercises[0].hints, *_hints(drill, drill.gradients[0])],
         hints_for={name: _hints(drill, name) for name in drill.gradients},
         details={},
         cases=[_case(drill, key, number, general.hidden) for number in range(count)],
@@ -64,7 +65,7 @@ def mistake_key(name: str, dropped: tuple[str, ...]) -> str:
 def _hints(drill: Drill, name: str) -> list[str]:
     readers = drill.readers(name)
     lines = " and in ".join(f"`{step}`" for step in readers)
-    return [f"{name} is read in {lines}.", *hints_on(drill.rules_for(name))]
+    return [f"`{name}` is read in {lines}.", *hints_on(drill.rules_for(name))]
 
 
 def _case(drill: Drill, key: str, number: int, is_hidden: bool) -> Case:

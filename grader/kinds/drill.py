@@ -9,6 +9,7 @@ from grader.kinds.stepwise import Stepwise
 from grader.suite.data import Case, Exercise, Suite, Target, miss, norm
 from grader.suite.inputs import Array
 from grader.worker.harnesses import Answer, WrongForm
+from grader.worker.solvers import watch_for_solvers
 from grader.worker.unfinished import SPELLINGS
 
 # Of what goes into a gradient. Paths may cancel, and a slope near 0 is a difference of numbers near
@@ -23,7 +24,9 @@ class DrillSteps(Stepwise):
     def drive(answer: Answer, **values: Any) -> Any:
         """A single number comes as a tensor or as np.float64, which is a float with a shape."""
         arrays = [np.asarray(value) for value in values.values()]
-        return answer(*(arrays if hasattr(answer, "takes_tensors") else (a[()] for a in arrays)))
+        arguments = arrays if hasattr(answer, "takes_tensors") else [a[()] for a in arrays]
+        with watch_for_solvers(values):
+            return answer(*arguments)
 
     @staticmethod
     def outputs_of(returned: Any, case: Case, exercise: Exercise, suite: Suite) -> dict[str, Any]:

@@ -70,6 +70,8 @@ class Advice:
 
     def closing(self, result: Judgement) -> list[str]:
         """The lines under one assignment's result."""
+        if self.workspace.shelf.is_for_practice:
+            return ["This is practice. Once it is right, `grader drill` sets the next one."]
         name, lines = result.assignment, [self.standing([result])]
         if listed := self.listed(name):
             lines.append(f"In your course, {name} is {listed}.")

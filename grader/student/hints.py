@@ -20,6 +20,7 @@ class Topic(NamedTuple):
 def next_hints(folder: Path, suite: Suite, exercise: Exercise, graded: Graded) -> str:
     """The hints given so far and one more. The count is kept beside the student's work."""
     evidence = next((e for e in graded.evidence if e.exercise.name == exercise.name), None)
+    exercise = evidence.exercise if evidence else exercise  # the file may have set its own
     topic = _topic(evidence) if evidence else Topic("")
     hints = _ladders(exercise)[topic.name]
     if not hints:

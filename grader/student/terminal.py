@@ -29,15 +29,19 @@ def _coloured(text: str, status: str) -> str:
 
 
 def show_result(result: Judgement, advice: Advice) -> None:
-    title = advice.workspace.suite(result.assignment).title
-    print(styled(title, "bold"), styled(result.file or "", "dim"), sep="  ")
+    show_verdicts(result, advice.workspace.suite(result.assignment).title)
+    if result.score is not None:
+        say("", *advice.closing(result))
+    _show_corrections(result, advice)
+
+
+def show_verdicts(result: Judgement, title: str) -> None:
+    source = ", ".join(filter(None, [result.file, result.problem]))
+    print(styled(title, "bold"), styled(source, "dim"), sep="  ")
     for line in filter(None, [result.message, *result.notes]):
         _indented(line, "yellow")
     for exercise in result.exercises:
         show_exercise(exercise)
-    if result.score is not None:
-        say("", *advice.closing(result))
-    _show_corrections(result, advice)
 
 
 def show_exercise(exercise: ExerciseResult) -> None:
@@ -118,6 +122,8 @@ def show_progress(results: Sequence[Judgement], advice: Advice) -> None:
     for result in results:
         if result.status in ("unreadable", "ambiguous"):
             paragraph(result.message, "red")
+        if result.status == "missing" and advice.workspace.suite(result.assignment).setter:
+            paragraph(str(advice.workspace.no_work(result.assignment)))
         _show_corrections(result, advice)
 
 

@@ -6,9 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.drills import KIND_MODULE
+from grader.drills import NAME as DRILL
 from grader.errors import GraderError, Unreadable
 from grader.limits import Limits
 from grader.suite.shelf import open_shelf
+from grader.text import squashed
 from grader.worker.launching import Launcher
 from grader.worker.portable import PortableLauncher
 
@@ -55,11 +58,43 @@ class Workspace:
 
     def in_order(self, name: str | None) -> list[str]:
         """The one named assignment, or the whole course."""
+        if self._is_practice(name):
+            self.prepare_for_drill()
+            self.practise()
         names = self.shelf.select([name] if name else None)
         launcher = self.launcher(names[0])
         launcher.prepare()  # a worker starts while the suites load
         launcher.prepare(self.suite(names[0]).worker_imports)
         return sorted(names, key=lambda name: self.suite(name).order)
+
+    def _is_practice(self, name: str | None) -> bool:
+        """Whether a drill is meant that the course does not list: by name, or as the only work."""
+        if DRILL in self.shelf.all_names:
+            return False
+        if name:
+            return squashed(Path(name).stem) == DRILL
+        if self.shelf.home or not self.has_practice_drill:
+            return False
+        from grader.submission.candidates import assignment_of
+
+        return not any(assignment_of(file.name, self.shelf.all_names) for file in self.files())
+
+    @property
+    def has_practice_drill(self) -> bool:
+        path = self.folder if self.folder.is_file() else self.folder / f"{DRILL}.py"
+        return path.name == f"{DRILL}.py" and path.is_file() and DRILL not in self.shelf.all_names
+
+    def prepare_for_drill(self) -> None:
+        """Start its worker, ahead of the imports that `practise` needs."""
+        limits = self.shelf.limits(DRILL) if DRILL in self.shelf.all_names else Limits()
+        self._launchers.setdefault(limits, PortableLauncher(limits)).prepare([KIND_MODULE])
+
+    def practise(self) -> None:
+        """From now on, check drills of any level, and nothing else."""
+        from grader.student.practice import PracticeShelf
+
+        self.shelf = PracticeShelf(self.shelf)
+        self.suite = cache(self.shelf.public)
 
     def files(self) -> list["SubmittedFile"]:
         from grader.student.own_work import collect_own_work
@@ -72,6 +107,8 @@ class Workspace:
     def no_work(self, name: str) -> GraderError:
         from grader.student.own_work import is_course
 
+        if self.suite(name).setter:
+            return GraderError(f"There is no {name}.py yet. To get one, run: grader drill")
         if is_course(self.folder):
             return GraderError(
                 "This folder is the course itself, and holds no work of yours. To take the "
@@ -88,6 +125,8 @@ class Workspace:
         from grader.grading.grade import grade
         from grader.shares import with_shares
 
+        if self._is_practice(name):
+            self.practise()
         if hidden and not self.shelf.is_for_study:
             raise GraderError(
                 "The hidden checks run only in a folder for self-study, which `grader start` "
@@ -99,6 +138,10 @@ class Workspace:
         # A hidden suite can take a while to build, so not for work that has not been started.
         if hidden and graded.judgement.worked and (practice := self.shelf.practice(name)):
             graded = grade([*suites, practice], files, self.shelf.all_names, self.launcher(name))
+        if graded.judgement.problem:
+            from grader.student.practice import note_check
+
+            note_check(self.home, graded)
         return replace(graded, judgement=with_shares(graded.judgement, self.shelf.shares(name)))
 
     def check_present(self, name: str) -> "Graded":

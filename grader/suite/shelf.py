@@ -35,6 +35,7 @@ class Shelf:
     """The suites that came with a release."""
 
     is_for_study = False
+    is_for_practice = False  # it holds drills that no course marks
 
     def __init__(self) -> None:
         self._manifest = json.loads((RELEASED / "course.json").read_text("utf-8"))

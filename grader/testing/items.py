@@ -17,6 +17,8 @@ from grader.suite.data import Suite
 def as_test(suite: Suite, grade: Callable[[], Judgement]) -> Any:
     """A test over a suite's checks. `grade` is called once, by the first item that runs."""
     graded = cache(grade)
+    if suite.setter:
+        return _as_one_test(graded)
     unrun = [Evidence(suite, e, halt=Fault("not_started", "")) for e in suite.exercises]
     pairs = [(evidence.exercise.name, check.name) for evidence in unrun for check in mark(evidence)]
 
@@ -34,6 +36,20 @@ def as_test(suite: Suite, grade: Callable[[], Judgement]) -> Any:
         if found.status == "failed":
             first = next(one for one in entry.checks if one.status == "failed")
             pytest.fail(entry.in_full if found is first else found.message, pytrace=False)
+
+    return test
+
+
+def _as_one_test(graded: Callable[[], Judgement]) -> Any:
+    """Where the file sets its own problem, the checks are not known beforehand."""
+
+    def test() -> None:
+        result = graded()
+        if result.status != "graded":
+            pytest.fail(result.message, pytrace=False)
+        for exercise in result.exercises:
+            if exercise.status != "passed":
+                pytest.fail(exercise.in_full, pytrace=False)
 
     return test
 

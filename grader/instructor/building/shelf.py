@@ -69,6 +69,9 @@ class CourseShelf(Shelf):
         return self._suite(name, self.course.secret())
 
     def small(self, name: str) -> "Suite":
+        if self.course.drill_level(name):  # its public cases are small already
+            return self.public(name)
+
         def build() -> "Suite":
             from grader.instructor.building.blueprint import Blueprint
             from grader.instructor.building.small_cases import build_small_suite
@@ -78,6 +81,11 @@ class CourseShelf(Shelf):
         return _cached(digest("small", self.course.fingerprint(name), ""), build)
 
     def _suite(self, name: str, secret: str | None) -> "Suite":
+        if level := self.course.drill_level(name):
+            from grader.drills.outline import outline
+
+            return outline(level, secret)
+
         def build() -> "Suite":
             from grader.instructor.building.blueprint import Blueprint
             from grader.instructor.building.build import build_suite

@@ -119,6 +119,10 @@ def grade_class(course: Course, options: Options, runner: Runner | None = None) 
         page = class_page(outcome.rows, outcome.people, pairs, left_out, outcome.not_compared)
         store.write("index.html", page)
     say(*store.remarks, *summary(outcome, course.settings, intake.handed_in))
+    shared = [
+        f"{p.student} and {p.other}. {p.reason}" for p in pairs if course.drill_level(p.assignment)
+    ]
+    say(*listing("Shared seeds", shared))
     if pairs:
         say(f"Similar work: {plural(len(pairs), 'pair')}, in {options.out / 'similarity.csv'}")
     if times:

@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> int:
         for path in sources
         if is_new and path.is_file() and "__pycache__" not in path.parts
     }
-    first = next(iter(Course(BUILT_IN, folder).all_names), "NAME")
+    first = next(iter(Course(BUILT_IN, folder).authored), "NAME")
     files |= {
         "course.toml": template("course/course.toml", first=first),
         "roster.csv": b"student,name,repository\n",

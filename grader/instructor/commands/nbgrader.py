@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     course, folder = Course.open(arguments.course), arguments.folder
-    for name in course.select(arguments.assignment):
+    for name in course.select_authored(arguments.assignment):
         suite = CourseShelf(course).public(name)
         source = folder / "source" / name
         files = checker_files(course, [suite], EarlierRelease(source))

@@ -4,6 +4,7 @@ import keyword
 import re
 from argparse import ArgumentParser, Namespace
 
+from grader.drills import NAME as DRILL
 from grader.errors import GraderError
 from grader.files import write_atomically
 from grader.instructor.course.catalog import Course
@@ -23,7 +24,7 @@ def run(arguments: Namespace) -> int:
         raise GraderError(
             f"{name} is not a name for a module. Use lower-case letters, digits and _."
         )
-    if name in (*LIBRARIES, "grader", "pytest") or name.split("_")[0] == "test":
+    if name in (*LIBRARIES, "grader", "pytest", DRILL) or name.split("_")[0] == "test":
         raise GraderError(
             f"A student's {name}.py would be taken for something else. Choose another name."
         )

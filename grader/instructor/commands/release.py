@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
     course, folder = Course.open(arguments.course), arguments.folder
     names = course.select(arguments.assignment)
     if arguments.stubs_only:
-        return _write_stubs(course, names, folder)
+        return _write_stubs(course, course.select_authored(names), folder)
     from grader.instructor.publishing.repository import release
 
     walkthroughs = course.select(arguments.walkthrough) if arguments.walkthrough else []

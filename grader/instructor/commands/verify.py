@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     course = Course.open(arguments.course)
-    proofs = {name: Proof(name) for name in course.select(arguments.names)}
+    proofs = {name: Proof(name) for name in course.select_authored(arguments.names)}
     jobs = arguments.jobs or usable_cores()
     secrets = [f"{arguments.seed} {number}" for number in range(1, arguments.secrets)]
     parts: list[Any] = [None]

@@ -14,7 +14,7 @@ from grader.instructor.copies.weighing import parts_of
 
 def compare(submissions: Sequence[Submission], solution: list[Passage]) -> list[Pair]:
     """The strongest first. Of two students' attempts, the most alike stand for the rest."""
-    authors = _authors(submissions)
+    authors = authors_of(submissions)
     handed_in: dict[tuple[int, str], list[Submission]] = defaultdict(list)  # by a group's members
     for submission in submissions:
         handed_in[authors[submission.student], submission.traits].append(submission)
@@ -50,7 +50,7 @@ def _sides(
         yield (one, other) if one.student < other.student else (other, one)
 
 
-def _authors(submissions: Sequence[Submission]) -> dict[str, int]:
+def authors_of(submissions: Sequence[Submission]) -> dict[str, int]:
     """A number for each student, which is the same for all whom a group ties together."""
     members: dict[str, list[str]] = defaultdict(list)
     groups = {submission.student: submission.groups for submission in submissions}

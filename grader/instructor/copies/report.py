@@ -38,7 +38,7 @@ def _cells(pair: Pair) -> list[object]:
 
 def _pairs(store: Store, course: Course, name: str, submissions: list[Submission]) -> list[Pair]:
     path, page = course.solution_path(name), f"{FOLDER}/{name}.html"
-    about = (f"{s.student} {s.groups} {vars(s.source)} {s.traits}" for s in submissions)
+    about = (f"{s.student} {s.groups} {vars(s.source)} {s.traits}{s.problem}" for s in submissions)
     fingerprint = digest(engine_digest(), path.read_bytes() if path.is_file() else "", *about)
     stored = stored_comparison(store.folder, name)
     lacks_page = stored and stored.pairs and not (store.folder / page).exists()
@@ -47,10 +47,14 @@ def _pairs(store: Store, course: Course, name: str, submissions: list[Submission
 
     from grader.instructor.copies.comparing import compare
     from grader.instructor.copies.reading import passages_of_solution
+    from grader.instructor.copies.same_problems import same_problems
     from grader.instructor.copies.sides import sides, solution_of
 
     solution = solution_of(course, name)
-    pairs = compare(submissions, passages_of_solution(path.name, solution))
+    if any(submission.problem for submission in submissions):
+        pairs = same_problems(submissions)  # answers to different drills are alike by nature
+    else:
+        pairs = compare(submissions, passages_of_solution(path.name, solution))
     if pairs:
         shown = ((pair, sides(store.folder, solution, pair)) for pair in pairs)
         store.write(page, render("similarity.html", assignment=name, pairs=shown))

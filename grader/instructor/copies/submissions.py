@@ -13,14 +13,15 @@ class Submission(NamedTuple):
     groups: tuple[str, ...]  # all that the student has handed this assignment in with
     source: Source
     traits: str
+    problem: str = ""  # where each student has their own
 
 
 def submissions_in(standing: Standing) -> Iterator[Submission]:
     """Every attempt that is not withdrawn, since an earlier one may be what was copied."""
-    ledger, seen = standing.ledger, {""}
+    ledger, seen = standing.ledger, {("", "")}
     groups = sorted({ledger.group, *(attempt.group for attempt in ledger.attempts)} - {""})
     for mark in filter(None, [standing.counted, *standing.marks]):
-        if (traits := mark.judgement.traits) not in seen:
-            seen.add(traits)
+        if (work := (mark.judgement.traits, mark.judgement.problem)) not in seen:
+            seen.add(work)
             source = Source(mark.attempt.id, mark.judgement.file or "", ledger.name, mark.moment)
-            yield Submission(ledger.assignment, ledger.student, tuple(groups), source, traits)
+            yield Submission(ledger.assignment, ledger.student, tuple(groups), source, *work)

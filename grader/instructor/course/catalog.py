@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.drills import BACKWARD
+from grader.drills import NAME as DRILL
 from grader.errors import GraderError
 from grader.files import PACKAGE, cache_folder, decode, digest, engine_digest, write_atomically
 from grader.instructor.course.handout import without_answers
@@ -52,8 +54,18 @@ class Course:
         return cls(BUILT_IN, home)
 
     @cached_property
-    def all_names(self) -> tuple[str, ...]:
+    def authored(self) -> tuple[str, ...]:
+        """The assignments that have a spec, a solution and a handout."""
         return tuple(sorted(path.parent.name for path in self.root.glob("assignments/*/spec.py")))
+
+    @cached_property
+    def all_names(self) -> tuple[str, ...]:
+        """With the drill, if course.toml lists it."""
+        return (*self.authored, DRILL) if self.drill_level(DRILL) else self.authored
+
+    def drill_level(self, name: str) -> int | None:
+        """None for any assignment but the drill."""
+        return None if name in self.authored else self.settings.assignment(name).level
 
     @cached_property
     def settings(self) -> Settings:
@@ -61,12 +73,24 @@ class Course:
             return self.given_settings or Settings()
         from grader.instructor.course.settings_file import read_settings  # slow to import
 
-        return read_settings(path, self.all_names)
+        return read_settings(path, self.authored)
 
     def select(self, names: Iterable[str] | None) -> list[str]:
         """The named assignments, else those of course.toml, else all."""
-        default = self.settings.assignments or self.all_names
-        return list(dict.fromkeys(known_name(name, self.all_names) for name in names or default))
+        default = self.settings.assignments or self.authored
+        names = list(names or default)
+        if DRILL in names and DRILL not in self.all_names:
+            raise GraderError(
+                f"course.toml lists no {DRILL}. Add the lines [assignments.{DRILL}] and level = N."
+            )
+        return list(dict.fromkeys(known_name(name, self.all_names) for name in names))
+
+    def select_authored(self, names: Iterable[str] | None) -> list[str]:
+        """Like `select`, for a command that needs each one's solution."""
+        chosen = [name for name in self.select(names) if name in self.authored]
+        if not chosen:
+            raise GraderError(f"This needs an assignment with a solution, and a {DRILL} has none.")
+        return chosen
 
     def folder(self, name: str) -> Path:
         return self.root / "assignments" / name
@@ -91,6 +115,8 @@ class Course:
         return Page(without_answers(self.read(path), path), path, self.root)
 
     def functions(self, name: str) -> list[str]:
+        if self.drill_level(name):
+            return [BACKWARD]
         try:
             return written_functions(self.solution(name))
         except SyntaxError as error:
@@ -109,6 +135,8 @@ class Course:
 
     def fingerprint(self, name: str) -> str:
         """Of everything but the secret that an assignment's checks are made from."""
+        if level := self.drill_level(name):
+            return digest(name, engine_digest(), str(level))
         conventions = repr(self.settings.assignment(name).conventions)
         parts: list[str | bytes] = [name, engine_digest(), conventions]
         for path in sorted(self._sources(name)):
@@ -120,7 +148,7 @@ class Course:
         names = [name]
         for drawn_on in names:  # it grows meanwhile
             names += [other for other in self._drawn_on_by(drawn_on) if other not in names]
-        shared = [p for p in self.root.glob("assignments/*") if p.name not in self.all_names]
+        shared = [p for p in self.root.glob("assignments/*") if p.name not in self.authored]
         paths = {*shared, *map(self.solution_path, names)}
         for top in (*shared, *map(self.folder, names)):
             for folder, _, files in os.walk(top, followlinks=True):
@@ -131,10 +159,10 @@ class Course:
         """Kept in the cache until the spec changes, since parsing would slow every `check`."""
         path = self.folder(name) / "spec.py"
         note, spec = cache_folder() / f"{digest(str(path))}.json", path.read_bytes()
-        key = digest(engine_digest(), spec, *self.all_names)
+        key = digest(engine_digest(), spec, *self.authored)
         with suppress(OSError, ValueError, KeyError):
             return list(json.loads(note.read_bytes())[key])
-        names = sorted(set(_mentioned(spec, self.all_names)).intersection(self.all_names))
+        names = sorted(set(_mentioned(spec, self.authored)).intersection(self.authored))
         write_atomically(note, json.dumps({key: names}))
         return names
 

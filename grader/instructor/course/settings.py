@@ -50,6 +50,7 @@ class AssignmentSettings:
     late: LatePolicy | None = None
     limits: Limits | None = None
     written: tuple[WrittenPart, ...] = ()
+    level: int | None = None  # only the drill has one
 
     @property
     def written_points(self) -> float:

@@ -13,6 +13,8 @@ from typing import Any, TypeVar, get_args
 import msgspec
 import tomli
 
+from grader.drills import LEVELS
+from grader.drills import NAME as DRILL
 from grader.errors import GraderError
 from grader.files import decode
 from grader.instructor.course.settings import (
@@ -59,7 +61,7 @@ def read_settings(path: Path, names: Sequence[str]) -> Settings:
 
 class _Reader:
     def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+        self.names, self.authored = list(dict.fromkeys([*names, DRILL])), names
         self.zone: tzinfo | None = None
 
     def settings(self, document: dict[str, Any]) -> Settings:
@@ -106,6 +108,10 @@ class _Reader:
             if "written" in values:
                 values["written"] = self._written(values["written"], f"assignments.{name}.written")
             assignments[name] = self._section(AssignmentSettings, values, where)
+            if name in self.authored and "level" in values:
+                raise ValueError(f"{where} takes no level. Only the built-in {DRILL} has one")
+            if name not in self.authored and assignments[name].level not in LEVELS:
+                raise ValueError(f"{where} needs a level from 1 to {max(LEVELS)}, as in level = 3")
         unweighted = [name for name, own in assignments.items() if own.weight is None]
         if unweighted and any(own.weight for own in assignments.values()):
             raise ValueError(f"[assignments.{unweighted[0]}] needs a weight, since others have one")

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from grader.drills import LEVELS
 from grader.errors import GraderError
 from grader.files import digest
 from grader.instructor.course.catalog import Course
-from grader.instructor.publishing.engine import Files
+from grader.instructor.publishing.engine import Files, template
 from grader.instructor.publishing.notebooks import student_notebook
 from grader.suite.data import Suite
 from grader.suite.shelf import Listing
@@ -14,6 +15,9 @@ from grader.text import number
 
 
 def assignment_files(course: Course, suite: Suite, url: str, is_for_study: bool = False) -> Files:
+    if level := course.drill_level(suite.name):  # no stub, since each student makes their own
+        page = template("student/drill.md", level=str(level), topic=LEVELS[level])
+        return {f"handouts/{suite.name}.md": page}
     handout, images = course.handout(suite.name).with_images_in("images")
     return {
         f"{suite.name}.py": suite.stub.encode(),
@@ -28,6 +32,8 @@ def contents_table(suites: Sequence[Suite], listings: Mapping[str, Listing]) -> 
     for suite in suites:
         name, listing = suite.name, listings.get(suite.name, Listing())
         answer = f"[{name}.py]({name}.py) or [notebook](notebooks/{name}.ipynb)"
+        if suite.setter:
+            answer = f"{name}.py, which `grader drill` writes"
         title, handout = suite.title.replace("|", r"\|"), f"[handout](handouts/{name}.md)"
         rows.append([title, handout, answer, number(listing.worth(suite)), listing.due])
     if not any(listing.due for listing in listings.values()):

@@ -25,7 +25,8 @@ def _bare(text: str) -> str:
 
 def _secrets(course: Course, names: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Pairs of a text that must not appear, and what it is."""
-    sources = {name: course.solution(name) for name in course.all_names}
+    sources = {name: course.solution(name) for name in course.authored}
+    names = [name for name in names if name in sources]
     given = _bare("".join(REGION.sub("", sources[name]) for name in names))
     hidden = [
         (region["body"], f"the solution to {name}")

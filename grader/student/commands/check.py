@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.drills import NAME as DRILL
 from grader.errors import GraderError
 from grader.student.console import commands_stopped, make_console, paragraph
 from grader.student.workspace import Workspace
@@ -65,14 +66,26 @@ def _check(workspace: Workspace, names: list[str], arguments: Namespace) -> int:
         print(records if arguments.name else f"[{records}]")
     elif all(result.status == "missing" for result in results):
         raise workspace.no_work(names[0])
-    elif arguments.name:
+    elif arguments.name or workspace.shelf.is_for_practice:
         show_result(results[0], advice)
     else:
         show_progress(results, advice)
+        if workspace.has_practice_drill:
+            _show_practice(workspace)
     if all(result.status != "graded" for result in results):
         return 2
     present = [result for result in results if result.status != "missing"]
     return int(any(result.score != result.max_score for result in present))
+
+
+def _show_practice(course: Workspace) -> None:
+    """It counts for nothing, so it is in no total and leaves the exit status alone."""
+    from grader.student.advice import Advice
+    from grader.student.terminal import show_result
+
+    with Workspace(course.folder, course.course) as workspace:
+        print()
+        show_result(workspace.check(DRILL).judgement, Advice(workspace))
 
 
 def _report_to_ci(workspace: Workspace, results: "list[Judgement]", classroom50: bool) -> int:
