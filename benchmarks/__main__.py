@@ -5,12 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import interfaces, term, throughput, training
+from benchmarks import interfaces, review, term, throughput, training
 
 PARTS = {
     "peers": throughput.against_peers,
     "scale": throughput.at_scale,
     "term": term.at_scale,
+    "review": review.pages,
     "training": training.against_autograd,
     "students": interfaces.for_students,
     "instructors": interfaces.for_instructors,

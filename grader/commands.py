@@ -23,6 +23,7 @@ COMMANDS = {
     "train": "train a model with your own backward pass",
     "demo": "grade a small example class",
     "grade": "grade a class on the hidden checks",
+    "review": "review a graded class in a browser, and mark by hand",
     "export": "fill in a Canvas, Moodle, Blackboard, Brightspace or nbgrader gradebook",
     "canvas": "fetch submissions from Canvas, or send it marks and feedback",
     "verify": "prove the suites against PyTorch, right answers, mistakes and mutants",

@@ -24,6 +24,11 @@ OWN_MODULES = 20  # a student's own files that one answer imports
 WORD_LIST_BYTES = 16 * MB  # for `grader train --data`
 PAGE_IMAGE_BYTES = 16 * MB  # the images of one handout or walkthrough
 TABLE_BYTES = 16 * MB  # a roster or a gradebook
+SHOWN_CHARACTERS = 100_000  # of one file in `grader review`, without its images
+SHOWN_OUTPUT_CHARACTERS = 5_000  # of one output in a notebook
+SHOWN_PDF_PAGES = 30
+FORMULA_CHARACTERS = 5_000
+COMMENT_CHARACTERS = 10_000
 
 REPLY_BYTES = 16 * MB  # one returned value
 REPLY_TEXT_BYTES = 4 * MB  # the part of it that is not array data

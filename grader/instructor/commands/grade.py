@@ -18,15 +18,13 @@ from grader.instructor.intake.arrivals import Intake
 from grader.instructor.intake.download import Layout, open_download
 from grader.instructor.intake.layouts import recognise
 from grader.instructor.intake.times import Times, read_times
+from grader.instructor.marks.class_outputs import write_class_page, write_tables
 from grader.instructor.marks.class_run import ClassRun, Outcome
-from grader.instructor.marks.class_tables import ATTEMPT_COLUMNS, term_csv
 from grader.instructor.marks.entering import Clerk
 from grader.instructor.marks.interim import InterimReports
 from grader.instructor.marks.store import Store
 from grader.instructor.marks.summary import listing, summary
 from grader.instructor.parallel import usable_cores
-from grader.instructor.reports.class_page import class_page
-from grader.instructor.reports.class_report import csv_text, grades_csv
 from grader.instructor.running.long_runs import LongRunsLast
 from grader.instructor.running.tasks import Runner, RunSetup, Task
 from grader.results import Judgement
@@ -111,13 +109,9 @@ def grade_class(course: Course, options: Options, runner: Runner | None = None) 
             outcome = class_run.run(
                 LongRunsLast(runner, course, store.record, processes, report), advance
             )
-        store.write("grades.csv", grades_csv(outcome.rows))
-        store.write("attempts.csv", csv_text(ATTEMPT_COLUMNS, outcome.attempts))
-        store.write("term.csv", term_csv(outcome.rows, outcome.people, course.settings, now))
+        write_tables(store, outcome, course.settings, now)
         pairs = report_copies(store, course, outcome.submissions)
-        left_out = layout.ignored if layout else []
-        page = class_page(outcome.rows, outcome.people, pairs, left_out, outcome.not_compared)
-        store.write("index.html", page)
+        write_class_page(store, outcome, pairs, layout.ignored if layout else [])
     say(*store.remarks, *summary(outcome, course.settings, intake.handed_in))
     shared = [
         f"{p.student} and {p.other}. {p.reason}" for p in pairs if course.drill_level(p.assignment)

@@ -47,11 +47,14 @@ class Course:
                 f"{home / planted[0]} lies among the submissions, so a student may have written "
                 "it. Run this from another folder or, if it is yours, pass --course ."
             )
-        if any(home.glob("assignments/*/spec.py")):
-            return cls(home, home)
-        if folder and not (home / "course.toml").is_file():
+        course = cls.at(home)
+        if folder and course.root != home and not (home / "course.toml").is_file():
             raise GraderError(f"{folder} holds no course. Make one with: grader init {folder}")
-        return cls(BUILT_IN, home)
+        return course
+
+    @classmethod
+    def at(cls, home: Path) -> "Course":
+        return cls(home if any(home.glob("assignments/*/spec.py")) else BUILT_IN, home)
 
     @cached_property
     def authored(self) -> tuple[str, ...]:

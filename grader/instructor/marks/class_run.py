@@ -201,9 +201,7 @@ class ClassRun:
         outcome.without_files += any(not attempt.files for attempt in ledger.attempts)
         if standing.hand.times:
             outcome.dated.add(ledger.key)
-        if ledger.members:
-            outcome.people[ledger.key] = ledger.members
-        elif email := self.clerk.facts.emails.get(ledger.student):
-            outcome.people[ledger.key] = (email,)
+        if people := self.clerk.facts.people_of(ledger):
+            outcome.people[ledger.key] = people
         if ledger.in_download:
             outcome.students.add(ledger.student)

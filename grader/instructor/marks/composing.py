@@ -9,6 +9,7 @@ from grader.instructor.course.settings import Settings
 from grader.instructor.marks.attempts import NO_WORK, Ledger
 from grader.instructor.marks.hand_results import (
     about_hand_marks,
+    counting_hand_marks,
     is_settled,
     marked_by_hand,
     why_unmarked,
@@ -38,8 +39,8 @@ def compose(standing: Standing, settings: Settings, damage: Sequence[str] = ()) 
         reasons += about_hand_marks(standing, max_score)
         if score is not None and (unmarked := why_unmarked(hand)):
             status, score = "unmarked", None
-    reasons = [reason for reason in reasons if not is_settled(reason, ledger, hand.review)]
-    review = [*damage, held, *hand.to_mend, *reasons, *_unknown_attempts(standing, settings)]
+    reasons = [*damage, *reasons, *_unknown_attempts(standing, settings)]
+    review = [held, *hand.to_mend, *(r for r in reasons if not is_settled(r, ledger, hand.review))]
     policy = Policy(
         status,
         score,
@@ -54,14 +55,14 @@ def compose(standing: Standing, settings: Settings, damage: Sequence[str] = ()) 
         due=_text(listed.due),
         review=list(filter(None, review)),
         held=held,
-        hand_marks=list(hand.marks.values()),
+        hand_marks=counting_hand_marks(standing),
         unmarked=unmarked,
     )
     shown = replace(
         judgement,
         worth=worth,
         exercises=[
-            marked_by_hand(each, hand) if each.name in worth else _dropped(each)
+            marked_by_hand(each, mark) if each.name in worth else _dropped(each)
             for each in judgement.exercises
         ],
         notes=[*judgement.notes, *_about_attempts(standing, mark, bool(held))],

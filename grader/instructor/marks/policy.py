@@ -32,6 +32,7 @@ class Mark:
     late_sign: str  # why it seems late, though no time that we trust says so
     held: bool
     has_rivals: bool  # other answers came with it, and nothing orders them
+    by_hand: dict[str, float]  # the exercises whose scores a hand mark replaces
 
     @property
     def penalty(self) -> float:
@@ -112,12 +113,35 @@ def standings(
     review_of: Callable[[str, str], Review] = lambda *_: Review(),
 ) -> list[Standing]:
     """Of one student's ledgers, which slip days tie together."""
-    found = [_standing(ledger, settings, review_of(*ledger.key)) for ledger in ledgers]
+    hands = [
+        hand_of(one, settings.assignment(one.assignment), review_of(*one.key)) for one in ledgers
+    ]
+    # An exercise's hand mark is for the answer that counts by the checks, and for no other.
+    found = _standings(ledgers, settings, hands, [None] * len(ledgers))
+    if not any(hand.points("exercise") for hand in hands):
+        return found
+    marked = [each.counted.judgement if each.counted else None for each in found]
+    return _standings(ledgers, settings, hands, marked)
+
+
+def _standings(
+    ledgers: Sequence[Ledger],
+    settings: Settings,
+    hands: Sequence[Hand],
+    marked: Sequence[Judgement | None],
+) -> list[Standing]:
+    found = [_standing(settings, *each) for each in zip(ledgers, hands, marked, strict=True)]
     if not settings.late.slip_days:
         return found
     not_overridden = [each for each in found if each.ledger.key not in settings.overrides]
     spent = _spend_slip_days(not_overridden, settings.late.slip_days)
     return [each.with_slip_days(spent.get(each.ledger.key, 0)) for each in found]
+
+
+def outcome_of(exercise: str, judgement: Judgement) -> object:
+    """Answers with the same outcome are taken for the same answer."""
+    found = (each for each in judgement.exercises if each.name == exercise)
+    return next(((each.status, each.score, each.wrong_outputs) for each in found), None)
 
 
 def stated_times(ledger: Ledger, deadline: Deadline, settings: Settings) -> dict[str, datetime]:
@@ -138,10 +162,9 @@ def stated_times(ledger: Ledger, deadline: Deadline, settings: Settings) -> dict
     return times
 
 
-def _standing(ledger: Ledger, settings: Settings, review: Review) -> Standing:
+def _standing(settings: Settings, ledger: Ledger, hand: Hand, marked: Judgement | None) -> Standing:
     listed, deadline = settings.assignment(ledger.assignment), Deadline.of(*ledger.key, settings)
     withdrawn = {entry.attempt.lower() for entry in settings.withdrawn.get(ledger.key, ())}
-    hand = hand_of(ledger, listed, review)
     withdrawn |= hand.withdrawn
     stated, marks = hand.times | stated_times(ledger, deadline, settings), []
     for attempt in (attempt for attempt in ledger.attempts if attempt.id not in withdrawn):
@@ -155,28 +178,47 @@ def _standing(ledger: Ledger, settings: Settings, review: Review) -> Standing:
         judgements = [with_shares(j, listed.credit) for j in ledger.judged[attempt.work].judgements]
         by_commit, has_rivals = bool(moment and not trusted), len(judgements) > 1
         for judgement in judgements:
-            raw = _raw_score(judgement, listed, hand)
+            by_hand = {
+                name: points
+                for name, points in hand.points("exercise").items()
+                if marked and outcome_of(name, judgement) == outcome_of(name, marked)
+            }
+            raw = _raw_score(judgement, listed, by_hand, hand.added)
             held = holds and (judgement.worked or bool(raw and hand.gives_points))
             marks.append(
-                Mark(attempt, judgement, raw, lateness, moment, by_commit, sign, held, has_rivals)
+                Mark(
+                    attempt,
+                    judgement,
+                    raw,
+                    lateness,
+                    moment,
+                    by_commit,
+                    sign,
+                    held,
+                    has_rivals,
+                    by_hand,
+                )
             )
     marks.sort(key=lambda mark: (mark.order, mark.attempt.id))
     hand_score = None
     if not ledger.attempts and (hand.gives_points or (hand.unmarked and ledger.documents)):
-        hand_score = _raw_score(ledger.judged[NO_WORK].judgements[0], listed, hand)
+        absent = ledger.judged[NO_WORK].judgements[0]
+        hand_score = _raw_score(absent, listed, hand.points("exercise"), hand.added)
     return Standing(ledger, deadline, listed.attempt or settings.attempt, marks, hand, hand_score)
 
 
-def _raw_score(judgement: Judgement, listed: AssignmentSettings, hand: Hand) -> float | None:
+def _raw_score(
+    judgement: Judgement, listed: AssignmentSettings, by_hand: dict[str, float], added: float
+) -> float | None:
     """With the hand marks so far. Work that has no score needs one for each exercise."""
-    worth, by_hand = listed.counting(judgement.worth), hand.points("exercise")
+    worth = listed.counting(judgement.worth)
     is_all_by_hand = bool(worth) and worth.keys() <= by_hand.keys()
     if judgement.status not in ("graded", "missing") and not is_all_by_hand:
         return None
     scores = {exercise.name: exercise.score for exercise in judgement.exercises} | by_hand
     earned = sum(score for name, score in scores.items() if name in worth)
     scale = 1.0 if listed.points is None else listed.points / (sum(worth.values()) or 1)
-    return max(0.0, round(earned * scale + hand.added, 2))
+    return max(0.0, round(earned * scale + added, 2))
 
 
 def _late_sign(attempt: Attempt, deadline: Deadline) -> str:

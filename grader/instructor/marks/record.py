@@ -37,6 +37,11 @@ class CourseFacts:
     # Moodle numbers a student anew in each assignment. Its worksheets tell who each number is.
     emails: dict[str, str] = field(default_factory=dict)
 
+    def people_of(self, ledger: Ledger) -> tuple[str, ...]:
+        """Whose it is, where its id does not say."""
+        email = self.emails.get(ledger.student)
+        return ledger.members or ((email,) if email else ())
+
     def completing(self, settings: Settings) -> Settings:
         """An assignment that has made way for others in course.toml keeps its settings."""
         return replace(settings, unlisted=dict(self.listed)) if settings.assignments else settings

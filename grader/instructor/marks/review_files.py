@@ -74,8 +74,11 @@ class Form:
     def read(self, path: Path) -> list[Line]:
         return self._lines(path, self._table(path))
 
-    def edit(self, path: Path, replaces: Callable[[Line], bool], new: Sequence[Line]) -> None:
-        """Put the new rows in place of a student's old ones. All other text stays as it is."""
+    def edit(self, path: Path, owner: Callable[[Line], str | None], new: Sequence[Line]) -> None:
+        """Replace each row that has an `owner` by that student's new row, and add the rest.
+
+        All other text stays as it is.
+        """
         table, data = self._table(path), path.read_bytes() if path.exists() else b""
         text = decode(data) if table.header_span else ",".join(self.columns)
         lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
@@ -94,10 +97,10 @@ class Form:
             return _csv(cells, table.delimiter)
 
         for line, row, span in zip(self._lines(path, table), table.rows, table.spans, strict=True):
-            if replaces(line):
+            if student := owner(line):
                 if line.fault:  # its text may hold other rows
                     raise GraderError(f"First mend {line.where}: {line.fault}")
-                successor = pending.pop(line.student, None)
+                successor = pending.pop(student, None)
                 _put(lines, span, written(successor, row) if successor else "")
         text = "".join(lines) + "".join(map(written, pending.values()))
         if b"\r\n" in data:

@@ -26,6 +26,11 @@ from grader.results import Result
 
 UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|%]|^\.|[. ]$')
 NOT_A_RESULT = (ValueError, LookupError, TypeError, AttributeError)
+TURN_SECONDS = 600
+
+
+class Busy(GraderError):
+    """Another run holds the folder's lock."""
 
 
 def folder_name(student: str) -> str:
@@ -53,20 +58,26 @@ class Store:
         self.remarks: list[str] = []  # on what was found amiss in the folder
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, briefly: bool = False) -> Iterator[None]:
+        """A second run is refused. It waits its turn behind one that holds the lock `briefly`."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(self.folder / ".lock")
+        lock, turn = FileLock(self.folder / ".lock"), FileLock(self.folder / "record" / ".lock")
         try:
-            lock.acquire(timeout=2)  # a run that was just killed may need a moment to let go
+            turn.acquire(timeout=TURN_SECONDS)
+            # A run that was just killed may need a moment to let go.
+            lock.acquire(timeout=0 if briefly else 2)
         except Timeout:
-            message = f"Another run is writing to {self.folder}. Wait for it to end."
-            raise GraderError(message) from None
+            turn.release()
+            raise Busy(f"Another run is writing to {self.folder}. Wait for it to end.") from None
         try:
+            if not briefly:
+                turn.release()
             self.staging.mkdir(exist_ok=True)
             yield
         finally:
             shutil.rmtree(self.staging, ignore_errors=True)
             lock.release()
+            turn.release()
 
     def course_home(self) -> Path | None:
         """The folder of the course.toml that these results follow, whether or not it has one."""
@@ -133,7 +144,9 @@ class Store:
 
     def open(self, place: Place) -> Opened | None:
         """None if its result was deleted, which starts it afresh. This changes no file."""
-        result, is_new = _read(self._result_path(place)), place in self.record.places["new"]
+        result = _read(self.result_path(place))
+        # A reader that holds no lock may have listed the places while a run was going on.
+        is_new = place in self.record.places["new"] and self.record.path(place, "new").exists()
         if result is None and not is_new:
             return None
         data = _read(self.record.path(place, "new" if is_new else "json"))
@@ -143,7 +156,7 @@ class Store:
                 saved = replace(ledger, attempts=list(ledger.attempts), judged=dict(ledger.judged))
                 return Opened(ledger, saved, result, is_new)
         with suppress(*NOT_A_RESULT, FileNotFoundError):
-            ledger = adopt(result or b"", self._result_path(place).stat().st_mtime, CourseFacts())
+            ledger = adopt(result or b"", self.result_path(place).stat().st_mtime, CourseFacts())
             if _place(ledger) == place:
                 had_ledger = data is not None or "attempt" in json.loads(result or b"")
                 return Opened(ledger, None, result, damage=(data or b"") if had_ledger else None)
@@ -170,14 +183,14 @@ class Store:
         # Once the result is there, the next run takes the page for done too.
         if data != opened.result or not (self.folder / _page(place)).exists():
             self.write(_page(place), feedback_page(result))
-            write_atomically(self._result_path(place), data, staging=self.staging)
+            write_atomically(self.result_path(place), data, staging=self.staging)
         if opened.is_new:  # only from now on does a missing result mean that it was deleted
             self.record.path(place, "new").replace(self.record.path(place))
 
     def remove(self, ledger: Ledger) -> None:
         place = _place(ledger)
         self.remove_page(place)
-        paths = [self.record.path(place, "new"), self._result_path(place), self.record.path(place)]
+        paths = [self.record.path(place, "new"), self.result_path(place), self.record.path(place)]
         for path in paths:
             path.unlink(missing_ok=True)
 
@@ -190,7 +203,7 @@ class Store:
     def write(self, name: str, text: str) -> None:
         write_atomically(self.folder / name, text, staging=self.staging)
 
-    def _result_path(self, place: Place) -> Path:
+    def result_path(self, place: Place) -> Path:
         return self.folder.joinpath("results", place[0], f"{place[1]}.json")
 
 

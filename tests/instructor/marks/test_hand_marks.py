@@ -153,7 +153,7 @@ def test_files_are_read_and_edited_as_people_save_them(term, form, encoding):
     write(term.out, {"reviews/Ann.CSV": SAVED[form].encode(encoding), "reviews/~$Ann.csv": "x"})
     assert term.grade()["1"] == "14.5" and "Très bien, merci" in term.page("1")
     new = Line("2", "layernorm", "derivation", "2.5", '-1 for "signs";\n@all')
-    MARKS.edit(MARKS.path_for(term.out, "ann"), lambda line: line.student == "2", [new])
+    MARKS.edit(MARKS.path_for(term.out, "ann"), lambda line: {"2": "2"}.get(line.student), [new])
     assert term.grade() == {"1": "14.5", "2": "6.8"} and "Très bien, merci" in term.page("1")
     assert MARKS.read(path)[-1].comment == new.comment
     text = path.read_text("utf-8-sig")
@@ -179,6 +179,21 @@ def test_hand_marks_outlast_new_work_and_are_listed(term):
     assert "this came later and is late: derivation.pdf" in term.review("1")
     term.mark("ann", "1,layernorm,derivation,5,", "1,layernorm,adjust,-1,")
     assert term.grade()["1"] == "14" and "New work" not in term.review("1")
+
+
+def test_an_exercises_mark_is_for_the_answer_that_was_marked(term):
+    term.grade(gradescope(("3", ON_TIME, code(0))))
+    term.grade(gradescope(("3", LATE, code(3)), ("2", ON_TIME, code(4))))
+    rows = [f"{id},layernorm,derivation,0," for id in "23"]
+    term.mark(
+        "ann", *rows, "3,layernorm,layernorm_backward,4,", "2,layernorm,layernorm_backward,1,"
+    )
+    marks = term.grade()
+    assert marks["3"] == "3.2"  # the attempt that was on time gains nothing
+    assert marks["2"] == "4" and "layernorm_backward is unused" in term.review("2")
+    assert "in place of" not in term.page("2")
+    term.mark("ann", *rows, "2,layernorm,layernorm_backward,4.5,")
+    assert term.grade()["2"] == "4.4" and "may be for another attempt" in term.review("2")
 
 
 def test_a_damaged_ledger_keeps_no_hand_mark_that_was_taken_back(tmp_path):
