@@ -4,7 +4,6 @@ Each task is first graded as if its long runs had passed. That judgement stands 
 known to have. The others wait, and one task for each different run is then graded in full.
 """
 
-import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -12,11 +11,11 @@ from itertools import chain
 
 from grader.instructor.course.catalog import Course
 from grader.instructor.marks.record import Record
+from grader.instructor.running.forecast import Forecast
 from grader.instructor.running.tasks import Runner, Task
 from grader.results import Judgement
 from grader.student.console import say
 from grader.submission.candidates import SubmittedFile
-from grader.text import plural
 
 MOST_WAITING = 400  # tasks; each keeps its student's ledgers in memory
 REPORT_SECONDS = 30
@@ -43,7 +42,7 @@ class LongRunsLast:
         report: Callable[[], None],
     ) -> None:
         self.runner, self.course, self.record = runner, course, record
-        self.processes, self.report = processes, report  # a cluster's are not known
+        self.processes, self.report = processes, report
         self.passed = record.long_runs()
         self.waiting: list[Waiting] = []
 
@@ -72,9 +71,10 @@ class LongRunsLast:
 
     def _in_full(self, chosen: list[Waiting]) -> Judged:
         self.waiting = [each for each in self.waiting if each not in chosen]
-        say(self._forecast(chosen))
+        forecast = Forecast(self.course, [each.task.assignment for each in chosen], self.processes)
+        say(forecast.at_first())
         self.report()
-        started = reported = time.monotonic()
+        reported = time.monotonic()
         for done, (task, judgements) in enumerate(self.runner(map(self._restored, chosen)), 1):
             task.files = []
             self.passed |= _long_runs(judgements)
@@ -84,8 +84,7 @@ class LongRunsLast:
             self.waiting = [each for each in self.waiting if each not in settled]
             yield from ((each.task, each.provisional) for each in settled)
             if done < len(chosen) and (now := time.monotonic()) - reported > REPORT_SECONDS:
-                left = _duration((now - started) / done * (len(chosen) - done))
-                say(f"{done} of {len(chosen)} long runs are done. The rest should take {left}.")
+                say(forecast.after(done))
                 self.report()
                 reported = now
 
@@ -95,34 +94,6 @@ class LongRunsLast:
         task.is_provisional, task.passed_runs = False, waiting.needs & self.passed
         return task
 
-    def _forecast(self, chosen: list[Waiting]) -> str:
-        names = [each.task.assignment for each in chosen]
-        usual = {name: self._usual_seconds(name) for name in set(names)}
-        total = sum(usual[name] for name in names)
-        if self.processes:
-            length = _duration(total / len(names) * math.ceil(len(names) / self.processes))
-        else:
-            length = f"{_duration(total)} on one core"
-        return (
-            f"{plural(len(names), 'long training run')} to do, which should take {length} at the "
-            "solution's speed. Results are written as they come in."
-        )
-
-    def _usual_seconds(self, name: str) -> float:
-        from grader.instructor.building.allowance import TRAINING_ALLOWANCE
-        from grader.instructor.building.shelf import CourseShelf
-
-        cases = (
-            case for each in CourseShelf(self.course).hidden(name).exercises for case in each.cases
-        )
-        return sum(case.seconds for case in cases if case.role == "long") / TRAINING_ALLOWANCE
-
 
 def _long_runs(judgements: list[Judgement]) -> frozenset[str]:
     return frozenset(key for judgement in judgements for key in judgement.long_runs)
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"about {plural(math.ceil(seconds), 'second')}"
-    return f"about {round(seconds / 60)} minutes"
