@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = sorted(path.parent.name for path in ROOT.glob("assignments/*/spec.py"))
+POINTS = 180  # of the whole course
 
 
 def solution(name, *edits):
@@ -64,8 +65,8 @@ def pieces(source):
 
 
 def functions_in(source):
-    """Each top-level function's text, by name."""
-    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    """Each top-level function's or class's text, by name."""
+    functions = (node for node in ast.parse(source).body if hasattr(node, "name"))
     return {node.name: ast.unparse(node) for node in functions}
 
 

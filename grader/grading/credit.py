@@ -39,10 +39,12 @@ def give_credit(results: list[ExerciseResult], answers: list[Evidence]) -> list[
 
 
 def _one_output_left_out(evidence: Evidence, result: ExerciseResult) -> set[str]:
-    """An output that a known mistake leaves at 0 earns nothing, but it is still only one slip."""
-    if not result.score or len(evidence.failures(evidence.ordinary)) != 1:
-        return set()
-    return set(result.diagnoses) & set(evidence.suite.messages)
+    """What a known mistake leaves at 0 or hands back earns nothing, but it is only one slip."""
+    ids = set(result.diagnoses) & set(evidence.suite.messages)
+    is_one = len(evidence.failures(evidence.ordinary)) == 1 or (
+        len(ids) == 1 and not result.feedback.unexplained
+    )
+    return ids if result.score and is_one else set()
 
 
 def _near_misses(evidence: Evidence, diagnoses: list[str], callees: list[Callee]) -> list[NearMiss]:

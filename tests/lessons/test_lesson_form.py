@@ -47,7 +47,8 @@ def test_questions_have_folded_answers(lesson):
 
 def test_the_walkthrough_has_a_section_for_each_exercise(lesson):
     walkthrough = (lesson.folder / "walkthrough.md").read_text(encoding="utf-8")
-    assert list(sections(walkthrough)) == [e.name for e in lesson.assignment.exercises]
+    titles = [title.strip("`") for title in sections(walkthrough)]
+    assert titles == [e.name for e in lesson.assignment.exercises]
 
 
 def test_the_handout_holds_no_line_of_the_solution(lesson):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ import pytest
 from helpers import (
     NAMES,
     NO_MEAN_TERM,
+    POINTS,
     RIGHT,
     functions_in,
     git,
@@ -58,7 +60,7 @@ def student(installed, clone):
 def test_stubs_fail_and_answers_pass(student, clone):
     student("python", "-c", "import torch", status=1)
     printed = student("grader", "check", status=1)
-    assert "Next: product_backward, in chain_rule.py" in printed and "168 hidden points" in printed
+    assert "Next: product_backward, in chain_rule.py" in printed and f"{POINTS} hidden" in printed
     assert "68 failed" in student("pytest", "-q", status=1)
     assert "grade " not in student("grader", "--help")
 
@@ -73,7 +75,7 @@ def test_stubs_fail_and_answers_pass(student, clone):
     assert "a small version" in case and "expected dx" in student("python", "case.py")
 
     write(clone, {f"{name}.py": solution(name) for name in NAMES})
-    assert "168 of 168" in student("grader", "check")
+    assert f"{POINTS} of {POINTS}" in student("grader", "check")
     assert "skipped" not in student("pytest", "-q")
     assert "validation" in student("grader", "train", "--steps", "100")
     assert "batchnorm-three_terms.png" in student("grader", "plot", "batchnorm")
@@ -125,10 +127,12 @@ def execute(installed, clone, tmp_path, monkeypatch):
         source = source or ""
         for cell in book.cells:
             if "# YOUR CODE HERE" in cell.source and source:
-                cell.source = functions_in(source)[cell.source[4:].partition("(")[0]]
+                cell.source = "\n".join(map(functions_in(source).get, functions_in(cell.source)))
             cell.source = cell.source.replace(f'train("{name}")', f'train("{name}", steps=50)')
         helpers = [
-            text for n, text in functions_in(source).items() if f"def {n}(" not in json.dumps(book)
+            text
+            for n, text in functions_in(source).items()
+            if not re.search(rf"(def|class) {n}\b", json.dumps(book))
         ]
         given = next(n for n, cell in enumerate(book.cells) if cell.source.startswith('"""'))
         book.cells.insert(given + 1, nbformat.v4.new_code_cell("\n\n".join(helpers)))
@@ -172,7 +176,9 @@ def test_a_student_repository_is_graded_and_exported_whole(released, tmp_path, o
     grader("grade", "class", "--out", "out")
     scores = marks(out)
     assert (
-        len(scores) == 14 and scores["7", "mlp"] == "0" and sum(map(float, scores.values())) == 148
+        len(scores) == len(NAMES)
+        and scores["7", "mlp"] == "0"
+        and sum(map(float, scores.values())) == POINTS - 20
     )
 
     columns = ",".join(f"{name} ({n})" for n, name in enumerate(NAMES))

@@ -8,6 +8,7 @@ import sys
 import pytest
 import yaml
 from helpers import (
+    POINTS,
     RIGHT,
     ROOT,
     commit_all,
@@ -92,7 +93,7 @@ def test_the_workflows_own_steps_on_each_push(released, tmp_path):
         "datetime score max-score tests"
     )
     assert set(result) == set(keys.split()) and all(result.values())
-    assert (result["score"], result["max-score"]) == (500, 16800)
+    assert (result["score"], result["max-score"]) == (500, 100 * POINTS)
     assert {type(test["score"]) for test in result["tests"]} == {int}
 
 

@@ -66,14 +66,12 @@ def wrap(function):
     return lambda *arguments: function(*_map(lambda a: a.copy(order="F"), arguments))
 """
 CARELESS = """
-_depth = [0]
+import sys as _sys
 
 def wrap(function):
     def careless(*arguments):
-        _depth[0] += 1
         result = _map(_np.copy, function(*arguments))
-        _depth[0] -= 1
-        if _depth[0]:
+        if _sys._getframe(1).f_globals is globals():  # the answer's own call
             return result
         _map(lambda array: array.flags.writeable and array.fill(7), arguments)
         print("debugging", len(arguments))
