@@ -14,12 +14,13 @@ FUNCTION = re.compile(r"^@(\w+)\n", re.MULTILINE)
 
 
 def written(name: str) -> list[str]:
-    """In the file, --- parts the answers. Each has its helpers, then `@function` and its body."""
-    stub = (BUILT_IN / "student_template" / f"{name}.py").read_text()
-    return [_filled(stub, text) for text in (ANSWERS / f"{name}.txt").read_text().split("---\n")]
+    """The model-written answers to an assignment. In their file, --- parts them."""
+    return [filled(name, text) for text in (ANSWERS / f"{name}.txt").read_text().split("---\n")]
 
 
-def _filled(source: str, answer: str) -> str:
+def filled(name: str, answer: str) -> str:
+    """The stub, filled in. An answer has its helpers, then `@function` and a body for each."""
+    source = (BUILT_IN / "student_template" / f"{name}.py").read_text()
     helpers, *rest = FUNCTION.split(answer)
     for function, body in zip(rest[::2], rest[1::2], strict=True):
         start = source.index(f"def {function}(")
@@ -43,11 +44,13 @@ def disguised(source: str, kept: set[str], rng: random.Random) -> str:
         if ast.get_docstring(function) and len(function.body) > 1:
             del function.body[0]
         _reorder(function.body, rng)
-    for top in (node for node in tree.body if node in functions):
-        local = {node.arg for node in ast.walk(top) if isinstance(node, ast.arg)}
-        local |= _names(top, ast.Store)
-        own = new | {name: _new_name(rng) for name in sorted(local - by_keyword)}
-        top.name = new.get(top.name, top.name)
+    for top in tree.body:
+        own = new
+        if isinstance(top, ast.FunctionDef):
+            local = {node.arg for node in ast.walk(top) if isinstance(node, ast.arg)}
+            local |= _names(top, ast.Store)
+            own = new | {name: _new_name(rng) for name in sorted(local - by_keyword)}
+            top.name = new.get(top.name, top.name)
         for node in ast.walk(top):
             if isinstance(node, ast.Name):
                 node.id = own.get(node.id, node.id)
@@ -76,3 +79,14 @@ def _reorder(lines: list[ast.stmt], rng: random.Random) -> None:
 def _may_pass(line: ast.stmt, other: ast.stmt) -> bool:
     is_plain = isinstance(line, ast.Assign) and isinstance(line.targets[0], ast.Name)
     return is_plain and _names(line, ast.Store).isdisjoint(_names(other, ast.expr_context))
+
+
+def retouched(source: str, function_names: list[str], rng: random.Random) -> str:
+    """With two lines of the answers written another way, as someone who hides a copy would."""
+    tree = ast.parse(source)
+    answers = [node for node in tree.body if getattr(node, "name", "") in function_names]
+    lines = [line for node in answers for line in ast.walk(node) if isinstance(line, ast.Assign)]
+    sums = [line for line in lines if isinstance(line.value, ast.BinOp)]
+    for line in rng.sample(sums, min(2, len(sums))):
+        line.value = ast.BinOp(ast.Constant(1), ast.Mult(), line.value)
+    return ast.unparse(tree) + "\n"

@@ -1,35 +1,45 @@
 """From the submissions for one assignment to the pairs of students that are listed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from grader.instructor.copies.pairing import Entrant, similar
+from grader.instructor.copies.pairing import similar
 from grader.instructor.copies.pairs import SOLUTION, Pair
-from grader.instructor.copies.reasons import reason
+from grader.instructor.copies.reasons import Reason
 from grader.instructor.copies.submissions import Submission
-from grader.instructor.copies.traits import NAME, WRONG, Passage, unpacked
-from grader.instructor.copies.weighing import parts_of
+from grader.instructor.copies.traits import (
+    COMMENT,
+    Passage,
+    comment_trait,
+    size_of,
+    unpacked,
+    words_in,
+)
+from grader.instructor.copies.weighing import Census, Entrant, Parts, parts_of
+
+SHORTEST_QUOTATION = 4  # words. A shorter comment counts for little anyway
 
 
-def compare(submissions: Sequence[Submission], solution: list[Passage]) -> list[Pair]:
-    """The strongest first. Of two students' attempts, the most alike stand for the rest."""
+def compare(submissions: Sequence[Submission], solution: list[Passage], given: str) -> list[Pair]:
+    """The strongest first. Of two students' attempts, the most alike stand for the rest.
+
+    `given` is text that every student has, and may quote in a comment.
+    """
     authors = authors_of(submissions)
     handed_in: dict[tuple[int, str], list[Submission]] = defaultdict(list)  # by a group's members
     for submission in submissions:
         handed_in[authors[submission.student], submission.traits].append(submission)
-    entrants = [Entrant(author, parts_of(unpacked(traits))) for author, traits in handed_in]
-    members, of_solution = list(handed_in.values()), parts_of(solution)
+    every = [parts_of(solution), *(parts_of(unpacked(traits)) for _, traits in handed_in)]
+    _drop_quotations(every, given)
+    numbers = [0, *(author for author, _ in handed_in)]
+    of_solution, *entrants = map(Entrant, numbers, every)
+    members, census = list(handed_in.values()), Census(entrants, of_solution)
     found: list[Pair] = []
-    for first, second, likeness in similar(entrants, of_solution):
-        other = of_solution if second is None else entrants[second].parts
-        why, evidence = reason(likeness, entrants[first].parts, other), round(likeness.surprise, 1)
-        marks = {
-            trait: "rare" if likeness.is_rare(count) else "same"
-            for part, counts in likeness.shared.items()
-            if part not in (NAME, WRONG)
-            for trait, count in sorted(counts.items())
-        }
+    for first, second, likeness in similar(entrants, census):
+        other = of_solution if second is None else entrants[second]
+        reason = Reason(likeness, entrants[first].parts, other.parts, census)
+        evidence, why, marks = round(likeness.surprise, 1), reason.words(), reason.marks()
         for own, theirs in _sides(members[first], None if second is None else members[second]):
             name, source = (theirs.student, theirs.source) if theirs else (SOLUTION, None)
             found.append(
@@ -39,6 +49,22 @@ def compare(submissions: Sequence[Submission], solution: list[Passage]) -> list[
     for pair in sorted(found, key=lambda pair: (-pair.evidence, pair.student, pair.other)):
         best.setdefault((pair.student, pair.other, pair.theirs is None), pair)
     return list(best.values())
+
+
+def _drop_quotations(every: list[Parts], given: str) -> None:
+    """Only comments that occur twice can count, so only their lengths are looked for."""
+    counts = Counter(comment for parts in every for comment in parts.get(COMMENT, ()))
+    sizes = {size_of(comment) for comment, count in counts.items() if count > 1}
+    words = words_in(given) if sizes else []
+    quotations = {
+        comment_trait(words[start : start + size])
+        for size in sizes
+        if size >= SHORTEST_QUOTATION
+        for start in range(len(words) - size + 1)
+    }
+    for parts in every:
+        if own := parts.pop(COMMENT, frozenset()) - quotations:
+            parts[COMMENT] = own
 
 
 def _sides(

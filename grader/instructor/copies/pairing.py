@@ -2,64 +2,103 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import islice
+from statistics import quantiles
 
-from grader.instructor.copies import weighing
-from grader.instructor.copies.traits import NAME
-from grader.instructor.copies.weighing import Census, Likeness, Parts, lines_of
+from grader.instructor.copies.traits import NAME, size_of
+from grader.instructor.copies.weighing import Census, Entrant, Likeness
+
+Weighed = dict[tuple[int, int], Likeness]  # by positions among the entrants
 
 RAREST_TRAITS = 8  # of a submission, through which others like it are looked up
 HOLDERS = 12  # that are looked at for each of those
-PARTNERS = 5  # that a submission is weighed against
-
-
-@dataclass(frozen=True)
-class Entrant:
-    author: int  # the same for a student's attempts, and for the members of a group
-    parts: Parts
+TWINS, PARTNERS = 5, 3  # that a submission is weighed against
+SMALLEST_TWINS = 25  # nodes: about two formulas. Less code than that is often the same by chance
+# The surprise that a pair needs. Where two are given, it rises as the class's answers converge.
+FOR_SOLUTION = 8.5
+FOR_TWINS = 4.0, 11.0
+FOR_OTHERS = 13.0, 22.0
+FOR_EACH_PERCENT = 0.75  # of the class that are twins by chance
+FEWEST_FOR_QUARTILES = 8
 
 
 def similar(
-    entrants: Sequence[Entrant], solution: Parts
+    entrants: Sequence[Entrant], census: Census
 ) -> Iterator[tuple[int, int | None, Likeness]]:
     """Each pair as two positions in `entrants`. In place of the second, None is the solution."""
-    census = Census((entrant.author, entrant.parts) for entrant in entrants)
-    from_solution = set()
-    for position, entrant in enumerate(entrants):
-        likeness = census.likeness(entrant.parts, solution, 1 << entrant.author, is_solution=True)
-        if likeness.surprise >= weighing.ENOUGH:
-            from_solution.add(position)
-            yield position, None, likeness
+    twins: Weighed = {}
+    others: Weighed = {}
     for first, second in _candidates(entrants):
         one, other = entrants[first], entrants[second]
-        if first in from_solution and second in from_solution:
-            continue  # that is why they are alike
-        authors = 1 << one.author | 1 << other.author
-        likeness = census.likeness(one.parts, other.parts, authors, is_solution=False)
-        if likeness.surprise >= weighing.ENOUGH:
-            yield first, second, likeness
+        (twins if _are_twins(one, other) else others)[first, second] = census.between(one, other)
+    for_twins, from_solution = _bar_for_twins(twins, len(entrants)), set()
+    for position, entrant in enumerate(entrants):
+        likeness = census.with_solution(entrant)
+        if likeness.surprise >= (
+            for_twins if _are_twins(entrant, census.solution) else FOR_SOLUTION
+        ):
+            from_solution.add(position)
+            yield position, None, likeness
+    for weighed, bar in ((twins, for_twins), (others, _bar_for_others(others))):
+        for pair, likeness in weighed.items():
+            # Two who have both copied the solution need not have met.
+            if likeness.surprise >= bar and not from_solution.issuperset(pair):
+                yield *pair, likeness
+
+
+def _are_twins(one: Entrant, other: Entrant) -> bool:
+    sizes = (size_of(line) for _, lines in one.lines for line in lines)
+    return one.lines == other.lines and sum(sizes) >= SMALLEST_TWINS
+
+
+def _bar_for_twins(twins: Weighed, entrants: int) -> float:
+    """Twins with only common lines are chance. The more of them, the more of the rest are too."""
+    lowest, highest = FOR_TWINS
+    by_chance = sum(surprise < lowest for surprise in _best_of_each(twins))
+    share = max(0, by_chance - 2) / (entrants or 1)  # a single pair shows no trend
+    return min(lowest + FOR_EACH_PERCENT * 100 * share, highest)
+
+
+def _bar_for_others(others: Weighed) -> float:
+    """Tukey's outer fence, on how alike students usually are to their nearest classmates."""
+    lowest, highest = FOR_OTHERS
+    usual = [surprise for surprise in _best_of_each(others) if surprise < lowest]
+    if len(usual) < FEWEST_FOR_QUARTILES:
+        return lowest
+    low, _, high = quantiles(usual, method="inclusive")
+    return min(max(high + 3 * (high - low), lowest), highest)
+
+
+def _best_of_each(weighed: Weighed) -> list[float]:
+    best: dict[int, float] = {}
+    for pair, likeness in weighed.items():
+        for position in pair:
+            best[position] = max(likeness.surprise, best.get(position, likeness.surprise))
+    return list(best.values())
 
 
 def _candidates(entrants: Sequence[Entrant]) -> list[tuple[int, int]]:
-    keys = [list(_keys(entrant.parts)) for entrant in entrants]
     holders: dict[object, list[int]] = defaultdict(list)
-    for position, own in enumerate(keys):
-        for key in own:
-            holders[key].append(position)
+    lists = [[holders[key] for key in _keys(entrant)] for entrant in entrants]
+    for position, entrant in enumerate(entrants):
+        for positions in (holders[entrant.lines], *lists[position]):
+            positions.append(position)
     pairs = set()
     for position, entrant in enumerate(entrants):
-        votes: Counter[int] = Counter()
-        lists = sorted((holders[key] for key in keys[position] if len(holders[key]) > 1), key=len)
-        for positions in lists[:RAREST_TRAITS]:
-            votes.update(positions[:HOLDERS])
-        others = [o for o, _ in votes.most_common() if entrants[o].author != entrant.author]
-        pairs |= {(min(position, other), max(position, other)) for other in others[:PARTNERS]}
+        rarest = sorted((each for each in lists[position] if len(each) > 1), key=len)
+        votes = Counter(other for each in rarest[:RAREST_TRAITS] for other in each[:HOLDERS])
+        partners = (other for other, _ in votes.most_common())
+        partners = (other for other in partners if entrants[other].lines != entrant.lines)
+        for found, most in ((holders[entrant.lines], TWINS), (partners, PARTNERS)):
+            of_others = (other for other in found if entrants[other].author != entrant.author)
+            pairs |= {
+                (min(position, other), max(position, other)) for other in islice(of_others, most)
+            }
     return sorted(pairs)
 
 
-def _keys(parts: Parts) -> Iterator[object]:
-    yield lines_of(parts)
-    for part, traits in parts.items():
+def _keys(entrant: Entrant) -> Iterator[object]:
+    for part, traits in entrant.parts.items():
         if part != NAME:
             yield part, traits
             yield from ((part, trait) for trait in sorted(traits))

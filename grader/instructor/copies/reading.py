@@ -13,12 +13,13 @@ from grader.grading.grade import Graded
 from grader.grading.slips import OF_TERMS
 from grader.instructor.copies.shapes import Shapes, signatures
 from grader.instructor.copies.traits import (
-    COMMENT,
     MARKER,
     Passage,
+    comment_trait,
     name_trait,
     packed,
     trait,
+    words_in,
     wrong_trait,
 )
 from grader.instructor.course import solution
@@ -31,7 +32,6 @@ from grader.worker.modules import MAIN
 
 # Strings are matched first, so that a # inside one starts no comment.
 COMMENT_IN_LINE = re.compile(r"""(?:"[^"]*"|'[^']*'|[^#"'])*#(.*)""")
-WORD = re.compile(r"[^\W\d_]{3,}")
 FEWEST_WORDS_IN_TEXT = 3  # a shorter string is a key or an option, and no prose
 MOST_TRAITS = 2000  # of one submission, which bounds the cost of comparing it
 
@@ -61,19 +61,25 @@ def with_traits(graded: Graded, suite: Suite) -> Graded:
     first = {passage.function: passage for passage in reversed(passages)}
     for exercise, result in zip(suite.exercises, graded.judgement.exercises, strict=True):
         if exercise.function in first and _is_wrong_in_its_own_way(result, suite):
-            wrong = wrong_trait(result.name, str(result.wrong_outputs))
+            is_one_slip = any(len(miss.slips) == 1 for miss in result.near_misses)
+            wrong = wrong_trait(result.name, str(result.wrong_outputs), is_one_slip)
             first[exercise.function].traits.append((wrong, 0, 0))
     return replace(graded, judgement=replace(graded.judgement, traits=packed(passages)))
 
 
 @lru_cache(maxsize=4)
-def passages_of_solution(name: str, source: str) -> list[Passage]:
+def passages_of_file(name: str, source: str, its_solution: str) -> list[Passage]:
+    """For code that is not graded, such as the solution itself."""
+    functions, stub = _outline(its_solution)
     document = Document(name, "", [Cell(None, source)])
-    programs = {
-        function: Program({MAIN: document}, {MAIN: document.needed_by([function])}, {})
-        for function in solution.written_functions(source)
-    }
-    return _passages(programs, read_stub(solution.make_stub(source)))
+    slices = ({MAIN: document.needed_by([function])} for function in functions)
+    programs = (Program({MAIN: document}, statements, {}) for statements in slices)
+    return _passages(dict(zip(functions, programs, strict=True)), stub)
+
+
+@lru_cache(maxsize=4)
+def _outline(source: str) -> tuple[list[str], Stub]:
+    return solution.written_functions(source), read_stub(solution.make_stub(source))
 
 
 def _is_wrong_in_its_own_way(result: ExerciseResult, suite: Suite) -> bool:
@@ -129,15 +135,11 @@ def _comments(node: ast.stmt, lines: list[str]) -> Iterator[tuple[str, int, int]
         if "#" in line and (comment := COMMENT_IN_LINE.match(line)):
             if solution.MARKER.match(line.lstrip()):
                 yield trait(MARKER, 0, ""), number, number
-            elif words := WORD.findall(comment[1].lower()):
-                yield _said(words), number, number
+            elif words := words_in(comment[1]):
+                yield comment_trait(words), number, number
 
 
 def _prose(texts: Iterable[tuple[str, int, int]]) -> Iterator[tuple[str, int, int]]:
     for text, first, last in texts:
-        if " " in text and len(words := WORD.findall(text.lower())) >= FEWEST_WORDS_IN_TEXT:
-            yield _said(words), first, last
-
-
-def _said(words: list[str]) -> str:
-    return trait(COMMENT, len(words), " ".join(words))
+        if " " in text and len(words := words_in(text)) >= FEWEST_WORDS_IN_TEXT:
+            yield comment_trait(words), first, last

@@ -1,45 +1,60 @@
-"""Why a pair is listed, in words."""
+"""Why a pair is listed: in words, and as marks on its lines."""
 
 from collections.abc import Iterator
 
 from grader.instructor.copies.traits import COMMENT, LINE, MARKER, NAME, WRONG, name_in
-from grader.instructor.copies.weighing import Likeness, Parts
+from grader.instructor.copies.weighing import Census, Likeness, Parts
 from grader.text import plural
 
+RARE = 0.05  # of the rest of the class
 SHOWN_NAMES = 4
 
 
-def reason(likeness: Likeness, one: Parts, other: Parts) -> str:
-    return " ".join(_sentences(likeness, one, other))
+class Reason:
+    def __init__(self, likeness: Likeness, one: Parts, other: Parts, census: Census) -> None:
+        self.one, self.other = one, other
+        self.holders = {
+            part: {trait: census.others(likeness, (part, trait)) for trait in sorted(traits)}
+            for part, traits in likeness.shared.items()
+        }
+        self.few = RARE * census.others(likeness)
 
+    def marks(self) -> dict[str, str]:
+        return {
+            trait: "rare" if count <= self.few else "same"
+            for part, counts in self.holders.items()
+            if part not in (NAME, WRONG)
+            for trait, count in counts.items()
+        }
 
-def _sentences(likeness: Likeness, one: Parts, other: Parts) -> Iterator[str]:
-    shared = likeness.shared
-    if MARKER in shared:
-        yield "The solution's BEGIN and END markers are still in it."
-    if parts := [part for part in shared if part[0] == LINE]:
-        holders = [count for part in parts for count in shared[part].values()]
-        most = sum(max(len(one[part]), len(other[part])) for part in parts)
-        lines = "every line is" if len(holders) == most else f"{len(holders)} of {most} lines are"
+    def words(self) -> str:
+        return " ".join([*self._about_lines(), *self._about_the_rest()])
+
+    def _about_lines(self) -> Iterator[str]:
+        if MARKER in self.holders:
+            yield "The solution's markers are still in it."
+        if not (parts := [part for part in self.holders if part[0] == LINE]):
+            return
+        counts = [count for part in parts for count in self.holders[part].values()]
+        most = sum(max(len(self.one[part]), len(self.other[part])) for part in parts)
+        lines = "every line is" if len(counts) == most else f"{len(counts)} of {most} lines are"
         functions = _joined([part[1:] for part in parts])
         yield f"In {functions}, {lines} the same, apart from names, order and layout."
-        if rare := [count for count in holders if likeness.is_rare(count)]:
-            yield f"{_who(max(rare))} {len(rare)} of these {plural(len(holders), 'line')}."
-    if comments := shared.get(COMMENT):
-        yield f"Both have the same {plural(len(comments), 'comment').removeprefix('1 ')}."
-    if wrong := shared.get(WRONG):
-        functions = _joined(sorted({name_in(trait) for trait in wrong}))
-        yield f"Both give the same wrong values in {functions}, which no known mistake explains."
-    odd = [name_in(name) for name, count in shared.get(NAME, {}).items() if likeness.is_rare(count)]
-    if odd:
-        shown = sorted(odd, key=lambda name: (-len(name), name))[:SHOWN_NAMES]
-        yield f"Both use rare names, such as {_joined(shown)}."
+        if unique := counts.count(0):
+            yield f"Nobody else wrote {unique} of them."
+        else:
+            yield f"The rarest of them was also written by {plural(min(counts), 'other student')}."
 
-
-def _who(others: int) -> str:
-    if not others:
-        return "No other student has"
-    return f"At most {plural(others, 'other student')} also wrote each of"
+    def _about_the_rest(self) -> Iterator[str]:
+        if comments := self.holders.get(COMMENT):
+            yield f"Both have the same {plural(len(comments), 'comment').removeprefix('1 ')}."
+        if wrong := self.holders.get(WRONG):
+            exercises = _joined([name_in(trait) for trait in wrong])
+            yield f"Both give the same wrong values in {exercises}, by no known mistake."
+        names = self.holders.get(NAME, {})
+        if rare := [name_in(name) for name in names if names[name] <= self.few]:
+            longest = sorted(rare, key=len, reverse=True)[:SHOWN_NAMES]
+            yield f"Both use names that few others do, such as {_joined(longest)}."
 
 
 def _joined(words: list[str]) -> str:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
 
-from grader.files import digest, engine_digest
+from grader.files import digest
 from grader.instructor.copies.pairs import FOLDER, Comparison, Pair, stored_comparison
 from grader.instructor.copies.submissions import Submission
 from grader.instructor.course.catalog import Course
+from grader.instructor.course.solution import make_stub
 from grader.instructor.marks.record import encode
 from grader.instructor.marks.store import Store
 from grader.instructor.reports.class_report import csv_text
@@ -37,16 +38,16 @@ def _cells(pair: Pair) -> list[object]:
 
 
 def _pairs(store: Store, course: Course, name: str, submissions: list[Submission]) -> list[Pair]:
-    path, page = course.solution_path(name), f"{FOLDER}/{name}.html"
+    page = f"{FOLDER}/{name}.html"
     about = (f"{s.student} {s.groups} {vars(s.source)} {s.traits}{s.problem}" for s in submissions)
-    fingerprint = digest(engine_digest(), path.read_bytes() if path.is_file() else "", *about)
+    fingerprint = digest(course.fingerprint(name) if name in course.all_names else "", *about)
     stored = stored_comparison(store.folder, name)
     lacks_page = stored and stored.pairs and not (store.folder / page).exists()
     if stored and stored.fingerprint == fingerprint and not lacks_page:
         return stored.pairs
 
     from grader.instructor.copies.comparing import compare
-    from grader.instructor.copies.reading import passages_of_solution
+    from grader.instructor.copies.reading import passages_of_file
     from grader.instructor.copies.same_problems import same_problems
     from grader.instructor.copies.sides import sides, solution_of
 
@@ -54,9 +55,17 @@ def _pairs(store: Store, course: Course, name: str, submissions: list[Submission
     if any(submission.problem for submission in submissions):
         pairs = same_problems(submissions)  # answers to different drills are alike by nature
     else:
-        pairs = compare(submissions, passages_of_solution(path.name, solution))
+        of_solution = passages_of_file("", solution, solution)
+        pairs = compare(submissions, of_solution, _given(course, name, solution))
     if pairs:
         shown = ((pair, sides(store.folder, solution, pair)) for pair in pairs)
         store.write(page, render("similarity.html", assignment=name, pairs=shown))
     store.write(f"{FOLDER}/{name}.json", encode(Comparison(fingerprint, pairs)).decode())
     return pairs
+
+
+def _given(course: Course, name: str, solution: str) -> str:
+    """The stub, the handout, and the spec with its hints and messages."""
+    paths = (course.folder(name) / file for file in ("handout.md", "spec.py"))
+    texts = (path.read_text("utf-8", "replace") for path in paths if path.is_file())
+    return "\n".join([make_stub(solution), *texts])

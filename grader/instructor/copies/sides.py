@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from grader.errors import GraderError
 from grader.instructor.copies.pairs import Pair, Source
-from grader.instructor.copies.reading import passages_of_solution
+from grader.instructor.copies.reading import passages_of_file
 from grader.instructor.copies.traits import Passage, unpacked
 from grader.instructor.course.catalog import Course
 from grader.instructor.marks.attempts import Ledger
@@ -49,7 +49,7 @@ def sides(out: Path, solution: str, pair: Pair) -> tuple[Side, Side]:
     if pair.theirs:
         return own, _students(out, pair, pair.other, pair.theirs)
     name = f"solutions/{pair.assignment}.py"
-    passages = passages_of_solution(name, solution)
+    passages = passages_of_file(name, solution, solution)
     return own, Side(
         "The solution", "", list(_listings(passages, {name: [(None, solution)]}, pair))
     )

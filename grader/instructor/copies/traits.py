@@ -1,11 +1,13 @@
 """Traits: the things that two answers can have in common, as a judgement keeps them."""
 
 import json
+import re
 import zlib
 from typing import NamedTuple
 
 # A trait is a short text, whose first letter tells its sort.
 LINE, COMMENT, MARKER, NAME, WRONG = "LCMNW"
+WORD = re.compile(r"[^\W\d_]{3,}")  # a formula has none, and anyone might write it
 
 
 class Passage(NamedTuple):
@@ -24,12 +26,21 @@ def trait(sort: str, size: int, text: str) -> str:
     return f"{sort}{min(size, 99):02}{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
+def words_in(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
+def comment_trait(words: list[str]) -> str:
+    return trait(COMMENT, len(words), " ".join(words))
+
+
 def name_trait(name: str) -> str:
     return f"{NAME}{min(len(name), 99):02}{name[:99]}"
 
 
-def wrong_trait(exercise: str, fingerprint: str) -> str:
-    return f"{WRONG}00{exercise} {fingerprint}"
+def wrong_trait(exercise: str, fingerprint: str, is_one_slip: bool) -> str:
+    """Its size is the fewest slips that lead to it."""
+    return f"{WRONG}{1 if is_one_slip else 2:02}{exercise} {fingerprint}"
 
 
 def size_of(trait: str) -> int:

@@ -196,7 +196,7 @@ class ClassRun:
         outcome.disputes += [f"{' '.join(ledger.key)}: {each}" for each in standing.hand.disputes]
         outcome.attempts += attempt_rows(standing)
         outcome.submissions += submissions_in(standing)
-        if result.judgement.worked and not result.judgement.traits:
+        if result.judgement.worked and not (result.judgement.traits or result.judgement.problem):
             outcome.not_compared.append(" ".join(ledger.key))
         outcome.without_files += any(not attempt.files for attempt in ledger.attempts)
         if standing.hand.times:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from markupsafe import Markup
+
 from grader.feedback import Location
 from grader.instructor.reports.listing import listing
 from grader.results import Judgement, Result
@@ -9,34 +11,41 @@ from grader.student.html import render
 
 
 def feedback_page(result: Result) -> str:
-    judgement = result.judgement
-    files = {judgement.file or "": judgement.code, **judgement.imported}
-    anchors = {
-        (file, cell): f"file{number}-{cell or 0}"
-        for number, (file, cells) in enumerate(files.items())
-        for cell, _ in cells
-    }
-
-    def line_link(place: Location) -> str:
-        anchor = anchors.get((place.file, place.cell))
-        return f"#{anchor}-{place.line}" if anchor else ""
-
-    wrong = _wrong_lines(judgement)
-    code = {
-        file: [
-            (cell, listing(text, anchors[file, cell], wrong.get((file, cell))))
-            for cell, text in cells
-            if text.strip()
-        ]
-        for file, cells in files.items()
-        if cells
-    }
-    return render("feedback.html", code=code, line_link=line_link, **vars(result))
+    code = ShownCode(result.judgement)
+    return render("feedback.html", code=code.listings(), line_link=code.link, **vars(result))
 
 
-def _wrong_lines(judgement: Judgement) -> dict[tuple[str, int | None], dict[int, str]]:
-    marks: dict[tuple[str, int | None], dict[int, str]] = defaultdict(dict)
-    for exercise in judgement.exercises:
-        if place := exercise.location:
-            marks[place.file, place.cell][place.line] = "wrong"
-    return marks
+class ShownCode:
+    """The answer's file and those that it imports, with the lines that feedback names marked."""
+
+    def __init__(self, judgement: Judgement) -> None:
+        self.files = {judgement.file or "": judgement.code, **judgement.imported}
+        self.wrong: dict[str, dict[int, str]] = defaultdict(dict)  # by anchor
+        for exercise in judgement.exercises:
+            if found := exercise.location and self._find(exercise.location):
+                self.wrong[found[0]][found[1]] = "wrong"
+
+    def listings(self) -> dict[str, list[tuple[int | None, Markup]]]:
+        shown = defaultdict(list)
+        for file, cells in self.files.items():
+            for cell, text in cells:
+                if text.strip():
+                    anchor = self._anchor(file, cell)
+                    shown[file].append((cell, listing(text, anchor, self.wrong.get(anchor))))
+        return shown
+
+    def link(self, place: Location) -> str:
+        return f"#{found[0]}-{found[1]}" if (found := self._find(place)) else ""
+
+    def _anchor(self, file: str, cell: int | None) -> str:
+        return f"file{list(self.files).index(file)}-{cell or 0}"
+
+    def _find(self, place: Location) -> tuple[str, int] | None:
+        """A function that is split over cells counts its lines on from the first of them."""
+        line = place.line
+        for cell, text in self.files.get(place.file, ()):
+            if (cell or 0) >= (place.cell or 0):
+                if line <= text.count("\n") + 1:
+                    return self._anchor(place.file, cell), line
+                line -= text.count("\n") + 1
+        return None
