@@ -18,11 +18,13 @@ ONE_THREAD = dict.fromkeys(
 )
 # Python and NumPy need these to start. Nothing else of the environment reaches a worker.
 INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-# A new worker spends most of its time on page faults. So on glibc, reuse freed memory and do not
-# return it.
+# A new worker spends most of its time on page faults. So on glibc, reuse freed memory, do not
+# return it, and take more in huge pages.
 FEWER_PAGE_FAULTS = {
     "MALLOC_MMAP_THRESHOLD_": str(4 * MB),
     "MALLOC_TRIM_THRESHOLD_": str(32 * MB),
+    "MALLOC_TOP_PAD_": str(4 * MB),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
 OUT_OF_MEMORY_EXIT = 86
 START_SECONDS = 120

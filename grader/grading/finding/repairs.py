@@ -43,8 +43,8 @@ class Repairs:
         self.tried: set[tuple[Edit, ...]] = set()
         functions = [name for listing in failure.listings for name in listing.functions]
         editor = cache(lambda step: Editor(step, failure.trace, functions))
-        self.written: EditsOf = cache(lambda step: list(changes(editor(step))))
-        self.added: EditsOf = cache(lambda step: list(additions(editor(step))))
+        self.written: EditsOf = cache(lambda step: sorted(changes(editor(step)), key=_plainness))
+        self.added: EditsOf = cache(lambda step: sorted(additions(editor(step)), key=_plainness))
 
     def likeliest(self) -> tuple[Hit | None, list[Edit]]:
         """The hit, and the edits on other lines that are just as likely."""
@@ -150,7 +150,9 @@ class Repairs:
             left = self.bench.all_wrong(at_most=failure.wrong)
             mended = (case for case in self.bench.exercise.cases if case.role == "ordinary")
             if left < failure.wrong and all((case, failure.goal) not in left for case in mended):
-                self.hits.append(Hit(edits, left, self._restores(edits)))
+                self.hits.append(hit := Hit(edits, left, self._restores(edits)))
+                if hit.restores and not left and [hit.step] == failure.first[:1]:
+                    return  # no later edit of this step could be likelier
 
     def _restores(self, edits: Try) -> bool:
         step = edits[0].step
@@ -161,3 +163,7 @@ class Repairs:
         value = self.bench.value_of(step, edits, self.failure.probe)
         parts = value if isinstance(value, tuple | list) else [value]
         return all(self.failure.is_right_value(as_array(part)) for part in parts)
+
+
+def _plainness(edit: Edit) -> tuple[bool, ...]:
+    return edit.sort not in CERTAIN, edit.adds, edit.sort not in CLEAREST

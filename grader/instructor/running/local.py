@@ -1,7 +1,8 @@
 """Grades tasks on this machine's cores."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -22,6 +23,18 @@ WAITING_PER_PROCESS = 3  # enough that none idles, and few enough that memory st
 def _suites(course: Course, name: str) -> list[Suite]:
     shelf = CourseShelf(course)
     return [shelf.public(name), shelf.hidden(name)]
+
+
+def _build(course: Course, name: str, pool: Executor) -> None:
+    """The two suites side by side. If the pool is broken, they are built when they are needed."""
+    with suppress(BrokenExecutor):
+        hidden = pool.submit(_build_hidden, course, name)
+        CourseShelf(course).public(name)
+        hidden.result()
+
+
+def _build_hidden(course: Course, name: str) -> None:
+    CourseShelf(course).hidden(name)
 
 
 def _prove_isolation(setup: RunSetup, is_first: bool) -> None:
@@ -46,7 +59,7 @@ def run_locally(
             suspects: list[Task] = []
             for task in islice(upcoming, WAITING_PER_PROCESS * jobs - len(running)):
                 if task.assignment not in built:  # here, once: the processes find them in the cache
-                    _suites.__wrapped__(course, task.assignment)
+                    _build(course, task.assignment, pool)
                     built.add(task.assignment)
                 try:
                     running[pool.submit(_grade, task, course, setup)] = task
