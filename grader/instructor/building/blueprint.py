@@ -1,8 +1,10 @@
 """An assignment's three files, loaded once, and all that follows from them without a secret."""
 
+import ast
 import copy
 import inspect
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,10 +12,14 @@ from typing import Any
 from grader.errors import GraderError
 from grader.grading.marking import most_for_hard_cases
 from grader.instructor.building.bindings import binding_of, plain_function
+from grader.instructor.building.proofreading import form
+from grader.instructor.building.proofreading.inputs import check_makers
+from grader.instructor.building.proofreading.problems import SpecProblem
 from grader.instructor.building.support import Support
 from grader.instructor.building.versions import Version, right_versions, wrong_versions
 from grader.instructor.course.assignment import Mistake, load_assignment
 from grader.instructor.course.catalog import Course
+from grader.instructor.course.errors import explained
 from grader.instructor.course.solution import (
     given_code,
     make_stub,
@@ -21,8 +27,9 @@ from grader.instructor.course.solution import (
 from grader.kinds.function import Function, sentence
 from grader.submission.cells import Cell
 from grader.submission.document import Document
-from grader.suite.data import Exercise, Invariant, Suite
+from grader.suite.data import Case, Exercise, Invariant, Suite
 from grader.text import known_name
+from grader.worker.harnesses import WrongForm
 from grader.worker.objects import HARNESS
 
 
@@ -31,15 +38,10 @@ class Blueprint:
         self.course, self.name = course, name
         self.spec_path = course.folder(name) / "spec.py"
         self.source = course.solution(name)
-        written = course.functions(name)
+        course.functions(name)  # which reports a syntax error with its line
         self.assignment = load_assignment(self.spec_path)
         self.stub = make_stub(self.source)
-        for spec in self.assignment.exercises:
-            if (function := spec.answered_by.partition(".")[0]) not in written:
-                raise GraderError(
-                    f"{course.solution_path(name)} needs a function {function}, with its answer "
-                    "between the lines ### BEGIN SOLUTION and ### END SOLUTION."
-                )
+        self._proofread()
 
         offered = {convention.id: convention for convention in self.assignment.conventions}
         chosen = course.settings.assignment(name).conventions
@@ -54,22 +56,44 @@ class Blueprint:
             if id not in accepted
         ]
         for spec in self.assignment.exercises:
-            self._introduce(spec, self.right_versions[0])
+            with self.about(spec):
+                check_makers(spec, self.source)
+                spec.meet(*plain_function(spec, self.right_versions[0]))
+                form.check_outputs_named(spec, self.source)
+        with self.about():
+            form.check_exposing_cases(self.assignment)
 
-    def _introduce(self, spec: Function, solution: Version) -> None:
+    def _proofread(self) -> None:
         try:
-            spec.meet(*plain_function(spec, solution))
-        except GraderError as error:
-            raise GraderError(f"{self.spec_path}: {spec.name}: {error}") from None
-        except Exception as error:
-            raise self.failure(spec, error) from error
+            ast.parse(self.stub)
+        except SyntaxError as error:
+            raise GraderError(
+                f"{self.course.solution_path(self.name)}: without its regions it is not Python, "
+                f"near `{(error.text or '').strip()}`. A region must hold whole statements."
+            ) from None
+        with self.about():
+            form.check_assignment(self.assignment, self.source)
+        for spec in self.assignment.exercises:
+            with self.about(spec):
+                form.check_exercise(spec, self.source)
 
-    def failure(self, spec: Function, error: Exception) -> GraderError:
-        """For an exception that the spec's code or the solution has raised."""
-        return GraderError(
-            f"{self.spec_path}: the checks for {spec.name} cannot be built: "
-            f"{type(error).__name__}: {error}"
-        )
+    @contextmanager
+    def about(self, spec: Function | None = None, case: Case | None = None) -> Iterator[None]:
+        """What goes wrong in here is an author's slip, and is told with its place."""
+        start = f"{self.spec_path}: {spec.name}:" if spec else f"{self.spec_path}:"
+        try:
+            yield
+        except (GraderError, SpecProblem) as problem:
+            if str(problem).startswith(str(self.course.root)):  # it has its place already
+                raise
+            text = str(problem).removeprefix(f"{spec.name}: " if spec else "")
+            raise GraderError(f"{start} {text}") from None
+        except WrongForm as problem:
+            raise GraderError(f"{start} for the solution itself, {problem}.") from None
+        except Exception as error:
+            when = f" for the case {case.name}" if case else ""
+            said = explained(error, self.spec_path)
+            raise GraderError(f"{start} the checks cannot be built{when}: {said}") from error
 
     @cached_property
     def right_versions(self) -> list[Version]:

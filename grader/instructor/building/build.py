@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from grader.errors import GraderError
 from grader.files import digest
-from grader.grading.outputs import as_numbers, named_outputs, read_outputs
-from grader.instructor.building.allowance import counting
+from grader.grading.outputs import named_outputs, read_outputs
+from grader.instructor.building.allowance import Work, counting
 from grader.instructor.building.bindings import inputs_taken
 from grader.instructor.building.blueprint import Blueprint
+from grader.instructor.building.proofreading import outputs as proofread
+from grader.instructor.building.proofreading.inputs import check_case
+from grader.instructor.building.proofreading.problems import SpecProblem
 from grader.instructor.building.right_values import RightAnswers
 from grader.instructor.building.versions import Version
 from grader.instructor.course.solution import units_by_line
@@ -54,8 +56,8 @@ def build_suite(
     is_searched = not suite.hidden and skipped.isdisjoint({"diagnosis", "search"})
     right = RightAnswers(blueprint.numpy_answers if is_searched else [], suite.given)
     for spec, exercise in zip(blueprint.assignment.exercises, suite.exercises, strict=True):
-        builder = _Builder(blueprint, suite, spec, exercise)
-        try:
+        with blueprint.about(spec):
+            builder = _Builder(blueprint, suite, spec, exercise)
             cases = builder.draw_cases(seed, reshape)
             exercise.cases = [case for case in cases if case.role not in skipped]
             with warnings.catch_warnings():
@@ -66,10 +68,6 @@ def build_suite(
                     builder.add_gradcheck()
                 if is_searched and not spec.is_run:
                     right.record(exercise, builder.call, builder.inputs_that_matter)
-        except GraderError:
-            raise
-        except Exception as error:
-            raise blueprint.failure(spec, error) from error
         for name in spec.public_details if suite.hidden else ():
             del exercise.details[name]
     return suite
@@ -91,6 +89,8 @@ class _Builder:
 
         parameters = inputs_taken(self.blueprint.right_versions[0], self.exercise)
         cases = list(self.spec.draw_cases(self.exercise, parameters, generator, reshape))
+        for case in () if self.spec.is_run else cases:
+            check_case(self.spec, self.exercise, case, self.blueprint.source, parameters)
         mistakes = reversed(self.blueprint.mistakes)
         # By name, since a spec may wrap a case that it borrows.
         exposed = {maker.__name__: m.id for m in mistakes for maker in m.exposed_by}
@@ -100,16 +100,8 @@ class _Builder:
         reference, *others = self.blueprint.right_versions
         entered: set[int] = set()
         for case in self.exercise.cases:
-            self.spec.calibrate(case, partial(self.call, reference.module))
-            if case.role == "long":  # counting would slow it, so it is scaled from the short run
-                short, value = self.exercise.cases[0], self._run(reference, case)
-                case.seconds = short.seconds * self.spec.length(case) / self.spec.length(short)
-            else:
-                with counting(reference.module) as work:
-                    value = self._run(reference, case)
-                case.seconds = work.allowance(is_training=self.spec.is_run)
-                entered |= work.entered
-            case.expected[STANDARD] = self._reference_targets(case, value)
+            with self.blueprint.about(self.spec, case):
+                entered |= self._solve(reference, case)
         units = units_by_line(reference.source)
         if self.exercise.binding or any("." in units.get(line, "") for line in entered):
             self.exercise.reaches = sorted({units.get(line, "") for line in entered} - {""})
@@ -122,6 +114,24 @@ class _Builder:
             if is_new:
                 for case, targets in found.items():
                     case.expected[version.convention] = targets
+
+    def _solve(self, reference: Version, case: Case) -> set[int]:
+        """Gives the case its targets and its time. Returns where the functions that ran begin."""
+        self.spec.calibrate(case, partial(self.call, reference.module))
+        work = Work()
+        if case.role == "long":  # counting would slow it, so it is scaled from the short run
+            short, value = self.exercise.cases[0], self._run(reference, case)
+            case.seconds = short.seconds * self.spec.length(case) / self.spec.length(short)
+        else:
+            with counting(reference.module) as work:
+                value = self._run(reference, case)
+            case.seconds = work.allowance(is_training=self.spec.is_run)
+        proofread.check_returned(self.spec, self.suite, case, value)
+        case.expected[STANDARD] = self._reference_targets(case, value)
+        if case is self.exercise.cases[0]:
+            proofread.check_gradient_shapes(self.spec, case)
+        proofread.check_invariants(self.suite, self.exercise, case, value)
+        return work.entered
 
     def add_mistakes(self) -> None:
         cases = [case for case in self.exercise.cases if case.role in ("ordinary", "hard")]
@@ -162,10 +172,7 @@ class _Builder:
             assert target is not None
             case.numeric[name] = Target(numeric[name].reshape(target.value.shape), target.allowed)
             if miss(target.value, case.numeric[name]) > 0.1:
-                raise GraderError(
-                    f"{self.spec.name}: the solution's {name} disagrees with central differences "
-                    "of the forward pass."
-                )
+                raise SpecProblem(proofread.disagreement(self.spec, case, name, numeric))
 
     def _add_terms(self, key: str, version: Version) -> None:
         """Keep the summands that the solution holds in local variables as it returns."""
@@ -220,11 +227,7 @@ class _Builder:
         named = named_outputs(self.suite, self.exercise, case, value)
         targets: Targets = {}
         for name, part in self.spec.reference(case, named).items():
-            array = as_numbers(part)
-            if array is None or not np.isfinite(array).all():
-                raise GraderError(
-                    f"{self.spec.name}: the solution's {name} is not finite for {case.description}."
-                )
+            array = proofread.checked_output(case, name, part)
             targets[name] = self.spec.target(case, name, array)
         return targets
 

@@ -1,5 +1,6 @@
 """The solution under each convention, and with each known mistake planted in it."""
 
+import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -93,9 +94,14 @@ def wrong_versions(
 
 def _required(spec: Path, solution: str, id: str, edit: Sequence[Change]) -> str:
     try:
-        return edited(solution, edit, in_each=True)
+        source = edited(solution, edit, in_each=True)
+        ast.parse(source)
     except NoMatch as problem:
         raise GraderError(f"{spec}: {id} {problem}") from None
+    except SyntaxError as error:
+        line = (error.text or "").strip()
+        raise GraderError(f"{spec}: {id} makes code that is not Python: `{line}`") from None
+    return source
 
 
 def _on_top(solution: str, variant: str, edit: Sequence[Change]) -> str | None:

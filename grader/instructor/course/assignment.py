@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from grader.errors import GraderError
 from grader.instructor.course.edits import Edit, Functions
+from grader.instructor.course.errors import explained
 from grader.kinds.function import Function
 from grader.suite.inputs import CaseMaker
 
@@ -102,8 +103,10 @@ def load_spec(spec_file: str, name: str) -> Any:
 def load_assignment(spec: Path) -> Assignment:
     try:
         assignment = runpy.run_path(str(spec)).get("assignment")
+    except GraderError:
+        raise
     except Exception as error:
-        raise GraderError(f"{spec} does not load: {type(error).__name__}: {error}") from error
+        raise GraderError(f"{spec} does not load: {explained(error, spec)}") from error
     if not isinstance(assignment, Assignment):
         raise GraderError(f"{spec} must end with: assignment = Assignment(...)")
     return assignment

@@ -4,7 +4,7 @@ import ast
 import re
 import sys
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -36,6 +36,10 @@ def read_solution(path: Path) -> str:
             raise GraderError(f"{path}, line {number}: no ### BEGIN SOLUTION comes before this.")
         if word == "BEGIN" and opened:
             break
+        if word == "BEGIN":  # its indentation decides what the stub gets, so the code's counts
+            region = takewhile(lambda text: not MARKER.search(text), lines[number:])
+            code = next((text for text in region if text.partition("#")[0].strip()), line)
+            indent = code.removesuffix(code.lstrip())
         lines[number - 1] = f"{indent}### {word} SOLUTION"
         opened = number if word == "BEGIN" else 0
     if opened:
@@ -74,6 +78,10 @@ def _blocks(source: str) -> list[Block]:
 
 def top_level(source: str) -> list[Block]:
     return [block for block in _blocks(source) if "." not in block.name]
+
+
+def nodes_by_unit(source: str) -> dict[str, ast.stmt]:
+    return {block.name: block.node for block in _blocks(source) if block.name}
 
 
 def units_by_line(source: str) -> dict[int, str]:

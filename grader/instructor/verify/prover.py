@@ -15,6 +15,7 @@ from grader.grading.grade import Graded, grade
 from grader.grading.marking import invariant_miss
 from grader.instructor.building.blueprint import Blueprint
 from grader.instructor.building.build import build_suite, misses_of
+from grader.instructor.building.proofreading.inputs import unrepeatable
 from grader.instructor.building.versions import Version
 from grader.instructor.course.catalog import Course
 from grader.instructor.course.solution import as_module
@@ -91,6 +92,8 @@ class Prover:
         self.proof.secrets += 1
 
     def _check_inputs(self) -> None:
+        for spec in self.blueprint.assignment.exercises:
+            self.proof.problems += unrepeatable(spec)
         for exercise in self.suites[1].exercises:
             varied: dict[str, bool] = {}
             for case in exercise.cases:

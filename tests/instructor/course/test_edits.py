@@ -77,6 +77,7 @@ def test_reformatting_a_solution_changes_no_version(name):
 def test_a_text_that_one_function_has_lost_is_refused():
     blueprint = Blueprint(COURSE, "layernorm")
     blueprint.source = blueprint.source.replace("dx = direct + via_var", "dx = via_var + direct")
+    del blueprint.right_versions
     refusal = r"no_variance_term edits text that is in no region of rmsnorm_backward: ' \+ via_var'"
     with pytest.raises(GraderError, match=refusal):
         trees(blueprint)
