@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import interfaces, review, term, throughput, training
+from benchmarks import interfaces, review, site, term, throughput, training
 
 PARTS = {
     "peers": throughput.against_peers,
@@ -14,6 +14,7 @@ PARTS = {
     "review": review.pages,
     "training": training.against_autograd,
     "students": interfaces.for_students,
+    "site": site.in_chromium,
     "instructors": interfaces.for_instructors,
 }
 

@@ -28,6 +28,7 @@ COMMANDS = {
     "canvas": "fetch submissions from Canvas, or send it marks and feedback",
     "verify": "prove the suites against PyTorch, right answers, mistakes and mutants",
     "release": "write the students' repository",
+    "site": "write the course as a website, which checks answers in the browser",
     "gradescope": "write a Gradescope autograder zip",
     "nbgrader": "write nbgrader source notebooks",
     "init": "make an editable copy of the course",

@@ -12,14 +12,20 @@ ELSEWHERE = (
 )
 
 
+class BeyondWebAssembly(GraderError):
+    def __init__(self, function: str, need: str) -> None:
+        super().__init__(function, need)
+        self.lack = f"{function} needs {need}"
+
+    def __str__(self) -> str:
+        return f"{self.lack}, which the WebAssembly sandbox does not have. {ELSEWHERE}"
+
+
 def refuse_if_unfair(evidence: Evidence, sliced: Program, launcher: Launcher) -> None:
     """`sliced` is the code that the answer depends on, whichever reading counted."""
     if launcher.is_webassembly:
         if need := _beyond_webassembly(evidence, sliced, launcher):
-            raise GraderError(
-                f"{evidence.exercise.function} needs {need}, which the WebAssembly sandbox does "
-                f"not have. {ELSEWHERE}"
-            )
+            raise BeyondWebAssembly(evidence.exercise.function, need)
     elif (
         (fault := evidence.first_fault) and fault.exception == "NoTorch" and not find_spec("torch")
     ):

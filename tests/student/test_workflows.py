@@ -107,5 +107,5 @@ def test_the_workflows_pass_actionlint(released, tmp_path):
         for folder in (released, tmp_path / "course", ROOT)
         for w in folder.glob(".github/workflows/*")
     ]
-    assert len(workflows) == 3
+    assert len(workflows) == 4
     assert run("actionlint", *workflows) == ""

@@ -33,6 +33,7 @@ def run(arguments: Namespace) -> int:
         "requirements.txt": template("course/requirements.txt", kit=KIT, torch_index=TORCH_INDEX),
         ".gitignore": b"__pycache__/\n.grader/\n.lock\n.venv/\n",
         ".github/workflows/grade.yml": template("course/grade.yml", cpu_torch=CPU_TORCH),
+        ".github/workflows/site.yml": template("course/site.yml", kit=KIT),
     }
     for path, data in files.items():
         if not (folder / path).exists():

@@ -1,0 +1,1 @@
+"""The course as static files, in which a browser runs the checks."""

@@ -1,0 +1,1 @@
+"""The checker as the course's site runs it: in Pyodide, inside a Web Worker."""
