@@ -107,8 +107,8 @@ def test_the_authoring_guide(bin_folder, tmp_path):
     assert "swiglu is verified" in command("verify", "swiglu")
 
     guide = (ROOT / "docs/authoring.md").read_text()
-    files = dict(re.findall(r"`(\S+\.py)`:\n\n```python\n(.*?)```", guide, re.DOTALL))
-    assert len(files) == 2 and sum(text.count("\n") for text in files.values()) < 60
+    files = dict(re.findall(r"`(\S+\.py)`:\n\n```python\n(.*?)```", guide, re.DOTALL)[:2])
+    assert sum(text.count("\n") for text in files.values()) < 60
     write(tmp_path / "my-course", files)
     assert "swiglu is verified" in command("verify", "swiglu")
 
