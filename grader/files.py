@@ -19,11 +19,16 @@ def decode(data: bytes) -> str:
 
 
 def write_atomically(
-    path: Path, content: str | bytes, mode: int = 0o666, staging: Path | None = None
+    path: Path,
+    content: str | bytes,
+    mode: int = 0o666,
+    staging: Path | None = None,
+    durable: bool = False,
 ) -> None:
     """Replace a file, so that a crash or a full disk leaves the old one whole.
 
-    The new content is first written in `staging`, by default beside the file.
+    The new content is first written in `staging`, by default beside the file. What cannot be made
+    again is `durable`: it is on the disk before it takes the old file's place.
     """
     data = content.encode("utf-8", "replace") if isinstance(content, str) else content
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -31,6 +36,9 @@ def write_atomically(
     try:
         with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except BaseException:
         partial.unlink(missing_ok=True)

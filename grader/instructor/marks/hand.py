@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from unicodedata import normalize
 
 from grader.errors import GraderError
 from grader.instructor.course.settings import ADJUST, AssignmentSettings, parse_moment
@@ -13,7 +14,7 @@ from grader.instructor.marks.review_files import Line, Review
 from grader.results import HandMark
 from grader.text import known_name, number, squashed
 
-NUMBER = r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)"
+NUMBER = r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d\d?)?"
 POINTS = re.compile(rf"(?P<points>[+-]?{NUMBER})(?:/(?P<most>{NUMBER}))?")
 ATTEMPT, WITHDRAWN = "attempt ", "withdrawn"  # the start of a matter, and a decision about it
 
@@ -85,7 +86,11 @@ class Hand:
 
 def read_points(text: str, item: str, most: float) -> float | None:
     """Such as `4.5`, `4,5`, `+1` or `4/5`. A ValueError says what is wrong."""
-    if not (typed := re.sub(r"[\s']", "", text).replace("\u2212", "-").replace("\u2013", "-")):
+    if not (
+        typed := re.sub(r"[\s']", "", normalize("NFKC", text))
+        .replace("\u2212", "-")
+        .replace("\u2013", "-")
+    ):
         return None
     if not (match := POINTS.fullmatch(typed.replace(",", "."))):
         raise ValueError(f"the points for {item}, {text[:40]!r}, should be a number such as 4.5.")
@@ -123,6 +128,10 @@ def _opinions(
         try:
             if line.fault or not line.subject:
                 raise ValueError(line.fault or "it names no item.")
+            if re.fullmatch(r"[+-]?\d+,\d\d?", pair := f"{line.value},{line.comment}"):
+                raise ValueError(
+                    f"{pair} may be points, or points and a comment. Use a dot or words."
+                )
             item = items.get(squashed(line.subject)) or known_name(line.subject, most, "item")
             opinion = Opinion(read_points(line.value, item, most[item]), (line,))
         except (ValueError, GraderError) as error:

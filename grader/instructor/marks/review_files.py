@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from grader.errors import GraderError
 from grader.files import decode, write_atomically
 from grader.instructor.intake.tables import Table, read_table
 from grader.instructor.reports.class_report import FORMULA, inert
-from grader.text import plain_text
+from grader.text import plain_text, squashed
 
 OTHER_HEADINGS = {
     "student": ("student id",),
@@ -81,6 +81,8 @@ class Form:
         """
         table, data = self._table(path), path.read_bytes() if path.exists() else b""
         text = decode(data) if table.header_span else ",".join(self.columns)
+        if table.spans and _ends_within_quotes(text, table.delimiter):  # it would take in a new row
+            raise GraderError(f"{path}, line {table.spans[-1][0] + 1}: a quote is not closed.")
         lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
         pending, positions = {line.student: line for line in new}, self._positions(table)
         if lacking := [name for name, n in zip(self.columns, positions, strict=True) if n is None]:
@@ -108,7 +110,7 @@ class Form:
         # Excel takes UTF-8 for its own code page, unless the file starts with this mark.
         was_plain = data.decode(errors="ignore").encode() == data
         has_mark = data.startswith(codecs.BOM_UTF8) or not was_plain
-        write_atomically(path, text.encode("utf-8-sig" if has_mark else "utf-8"))
+        write_atomically(path, text.encode("utf-8-sig" if has_mark else "utf-8"), durable=True)
 
     def _table(self, path: Path) -> Table:
         if not path.exists() or (
@@ -124,6 +126,8 @@ class Form:
     def _lines(self, path: Path, table: Table) -> list[Line]:
         positions, width, found = self._positions(table), len(table.header), []
         marker, file = path.stem, f"{self.folder}/{path.name}"
+        column = positions[1] or 0
+        names = set(map(squashed, {row[column] for row in table.rows})) - {""}
         for row, span in zip(table.rows, table.spans, strict=True):
             fault = ""
             if len(row) > width:
@@ -133,7 +137,7 @@ class Form:
                 else:
                     fault = "it has more cells than the header. Put quotes round a comma."
             cells = ["" if n is None else _typed(row[n]) for n in positions]
-            if len(span) > 1 and _swallows_rows(row, table.delimiter, width):
+            if len(span) > 1 and _swallows_rows(row, table, column, names):
                 fault = "a quote is not closed, so its cell takes in the rows below."
             student, assignment, subject, value, comment = cells
             found.append(
@@ -162,16 +166,16 @@ def _typed(cell: str) -> str:
     return cell[1:].strip() if cell[:1] == "'" and FORMULA.match(cell[1:]) else cell
 
 
-def _swallows_rows(row: Sequence[str], delimiter: str, width: int) -> bool:
-    """Whether a cell has a further line that looks like a row: four cells, one of them a number."""
-    further = (line.split(delimiter) for cell in row for line in cell.split("\n")[1:])
+def _swallows_rows(row: Sequence[str], table: Table, column: int, names: Container[str]) -> bool:
+    """Whether a further line of some cell has an assignment's name where a row has."""
+    further = (line.split(table.delimiter) for cell in row for line in cell.split("\n")[1:])
     return any(
-        len(cells) >= 4
-        and not any(cell.startswith(" ") for cell in cells[:4])
-        and any(cell.strip("+-").replace(".", "").isdigit() for cell in cells[3:width])
-        and sum(cell[:1].isalpha() for cell in cells[:4]) >= 2
-        for cells in further
+        len(cells) > max(column, 2) and squashed(cells[column]) in names for cells in further
     )
+
+
+def _ends_within_quotes(text: str, delimiter: str) -> bool:
+    return list(csv.reader(io.StringIO(f"{text}\nend"), delimiter=delimiter))[-1] != ["end"]
 
 
 def _csv(cells: Sequence[str], delimiter: str) -> str:

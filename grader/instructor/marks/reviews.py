@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from grader.errors import GraderError
@@ -51,9 +52,10 @@ class Roll:
     def __init__(self, places: Collection[Place]) -> None:
         self.places, self.names = set(places), sorted({name for _, name in places})
         self.by_case: dict[str, set[str]] = defaultdict(set)
+        self.folders = {folder for folder, _ in places}
         self.by_number: dict[str, str] = {}
         for folder, _ in places:
-            self.by_case[folder.casefold()].add(folder)
+            self.by_case[_spelling(unquote(folder))].add(folder)
             self.by_number[folder.lstrip("0")] = folder
         self.find = cache(self._find)
         self._name = cache(lambda typed: known_name(typed, self.names, "graded assignment"))
@@ -67,7 +69,7 @@ class Roll:
         except GraderError as error:
             return str(error)
         folder = folder_name(student)
-        alike = self.by_case.get(folder.casefold(), set())
+        alike = self.by_case.get(_spelling(student), {folder} & self.folders)
         if folder not in alike and len(alike) == 1:
             (folder,) = alike
         if (folder, name) in self.places:
@@ -77,3 +79,8 @@ class Roll:
         if likely := self.by_number.get(folder.removesuffix(".0").lstrip("0")):
             return f"nobody has the id {student}. A spreadsheet may have changed {unquote(likely)}."
         return f"nobody has the id {student}."
+
+
+def _spelling(id: str) -> str:
+    """A Mac's file names keep a letter and its accent apart."""
+    return normalize("NFC", id).strip().casefold()

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlencode
 
-from flask import abort, current_app, render_template, request, url_for
+from flask import abort, current_app, render_template, request
 
 from grader.instructor.review.desk import Desk
 from grader.instructor.review.entries import Entry
 from grader.instructor.review.guard import cookie_name
-from grader.instructor.review.written import Pile
+from grader.instructor.review.written import Pile, pile_of
 from grader.text import plain_text
 
 Item = TypeVar("Item")
@@ -36,15 +36,19 @@ def the_entry(key: str = "student") -> Entry:
 
 def piles() -> list[Pile]:
     desk = the_desk()
-    listed = {name: desk.settings.assignment(name) for name in desk.roll.names}
-    return [Pile(desk, name, part) for name in listed for part in listed[name].written]
+    listed = {
+        name: desk.settings.assignment(name) for name in desk.roll.names if desk.of_assignment(name)
+    }
+    return [
+        pile_of(desk.of_assignment(name), part) for name in listed for part in listed[name].written
+    ]
 
 
 def the_pile() -> Pile:
     desk, name = the_desk(), request.values.get("assignment", "")
     for part in desk.settings.assignment(name).written:
-        if part.name == request.values.get("item"):
-            return Pile(desk, name, part)
+        if part.name == request.values.get("item") and desk.of_assignment(name):
+            return pile_of(desk.of_assignment(name), part)
     abort(404, "course.toml lists no such written part.")
 
 
@@ -55,9 +59,8 @@ def page(template: str, **values: Any) -> str:
 
 def here(**changed: object) -> str:
     """This page's address, with some of its state changed."""
-    state: dict[str, Any] = {k: v for k, v in request.args.items() if not k.startswith("_")}
-    state = {key: value for key, value in (state | changed).items() if value and key != "endpoint"}
-    return url_for(request.endpoint or "", **state)
+    state = request.args.to_dict() | changed
+    return f"{request.path}?{urlencode({key: value for key, value in state.items() if value})}"
 
 
 @dataclass(frozen=True)

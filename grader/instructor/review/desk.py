@@ -55,6 +55,7 @@ class Desk:
         self.settings, self.reviews = Settings(), Reviews()
         self.unwritten: set[Person] = set()  # whose stored results are out of date
         self.trouble = ""  # why the keeper cannot write those
+        self._by_assignment: dict[str, tuple[Entry, ...]] = {}
         self._lines: dict[Path, tuple[Stamp, list[Line]]] = {}
         self._stamps: dict[Place, object] = {}
         self._run_stamps: object = None
@@ -77,8 +78,8 @@ class Desk:
     def find(self, student: str, assignment: str) -> Entry | None:
         return self.entries.get((folder_name(student), assignment))
 
-    def of_assignment(self, name: str) -> list[Entry]:
-        return [entry for place, entry in self.entries.items() if place[1] == name]
+    def of_assignment(self, name: str) -> tuple[Entry, ...]:
+        return self._by_assignment.get(name, ())
 
     def derive(self, person: Person) -> list[Derived]:
         """As `grade` would, but no code is run."""
@@ -180,6 +181,10 @@ class Desk:
             advance(len(person))
         if gone or len(entries) != len(self.entries):
             entries = {place: entries[place] for place in sorted(entries.keys() - gone)}
+        by_assignment = defaultdict(list)
+        for place, entry in entries.items():
+            by_assignment[place[1]].append(entry)
+        self._by_assignment = {name: tuple(own) for name, own in by_assignment.items()}
         self.entries, self._due = entries, set()
 
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timezone
 from threading import Event, Thread
+from time import monotonic, thread_time
 
 from grader.errors import GraderError
 from grader.instructor.marks.class_outputs import write_class_page, write_tables
@@ -12,6 +13,7 @@ from grader.instructor.review.desk import Desk
 from grader.student.console import say
 
 PAUSE_SECONDS = 1.0
+TABLES_SHARE = 0.1  # of the time. A large term's take seconds, and `export` reads none of them
 
 
 class Keeper:
@@ -21,6 +23,7 @@ class Keeper:
         self.desk, self.stopping = desk, Event()
         self.thread = Thread(target=self._watch, daemon=True)
         self.owes_tables: bool | None = None
+        self.tables_due = 0.0
 
     def __enter__(self) -> None:
         self.thread.start()
@@ -28,6 +31,7 @@ class Keeper:
     def __exit__(self, *_: object) -> None:
         self.stopping.set()
         self.thread.join()
+        self.tables_due = 0.0
         self._try()
         if self.desk.trouble:
             say(self.desk.trouble)
@@ -51,7 +55,8 @@ class Keeper:
         if self.owes_tables is None:  # an earlier server may have been killed before it wrote them
             table, rows = desk.folder / "grades.csv", _outcome(desk).rows
             self.owes_tables = not table.exists() or table.read_bytes() != grades_csv(rows).encode()
-        if not desk.unwritten and not self.owes_tables:
+        may_write_tables = monotonic() >= self.tables_due
+        if not desk.unwritten and not (self.owes_tables and may_write_tables):
             return
         with desk.store.locked(briefly=True):
             self.owes_tables = True
@@ -64,11 +69,17 @@ class Keeper:
                     for each in desk.derive(person):
                         desk.store.save(each.opened, each.result, each.result.to_json().encode())
                     desk.unwritten.discard(person)
-            outcome = _outcome(desk)
-            write_tables(desk.store, outcome, desk.settings, datetime.now(timezone.utc))
-            write_class_page(desk.store, outcome, desk.pairs)
-            desk.note_own_run()
-            self.owes_tables = False
+            if may_write_tables:
+                self._write_tables()
+
+    def _write_tables(self) -> None:
+        desk, started = self.desk, thread_time()
+        outcome = _outcome(desk)
+        write_tables(desk.store, outcome, desk.settings, datetime.now(timezone.utc))
+        write_class_page(desk.store, outcome, desk.pairs)
+        desk.note_own_run()
+        self.owes_tables = False
+        self.tables_due = monotonic() + (thread_time() - started) / TABLES_SHARE
 
 
 def _outcome(desk: Desk) -> Outcome:

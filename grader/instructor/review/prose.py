@@ -2,19 +2,23 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
-from xml.etree.ElementTree import tostring
+from urllib.parse import unquote
 
 import nh3
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.dollarmath.index import math_block_dollar
 
-from grader import limits
+from grader.instructor.review.maths import mathml
 
 TEXT_TAGS = """p br hr h1 h2 h3 h4 h5 h6 b i u s em strong del sub sup code pre blockquote ul ol li
 dl dt dd table thead tbody tr th td div span img details summary""".split()  # noqa: SIM905
@@ -30,10 +34,24 @@ ATTRIBUTES = {
     "ol": {"start"},
 }
 INLINE_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z0-9+/=]+")
-MACRO = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)(?![a-z])")
-ALIGNED = re.compile(r"\\(begin|end)\{(aligned|eqnarray\*?|gather(ed|\*)?)\}")
-EQUATION = re.compile(r"\\(begin|end)\{equation\*?\}")
 Locate = Callable[[str], str | None]  # from an image's address to ours, if it was handed in
+MOST_USES = 5  # of one image in one text, since each may repeat megabytes
+SWELLING = 10
+FORMULA_LINES = 100
+
+
+class TooMany(Exception):
+    """Tables whose rows lack most of their cells can make millions of tokens."""
+
+
+class Tokens(list[Token]):
+    def __init__(self, most: int) -> None:
+        self.most = most
+
+    def append(self, token: Token) -> None:
+        if len(self) == self.most:
+            raise TooMany
+        super().append(token)
 
 
 class Prose:
@@ -41,6 +59,7 @@ class Prose:
 
     def __init__(self, locate: Locate) -> None:
         self.locate, self.images = locate, dict[str, str]()
+        self.uses: Counter[str] = Counter()
 
     def without_images(self, text: str) -> str:
         def set_aside(match: re.Match[str]) -> str:
@@ -50,11 +69,25 @@ class Prose:
         return INLINE_IMAGE.sub(set_aside, text)
 
     def markdown(self, text: str) -> Markup:
-        return self.html(_parser().render(text))
+        """Text that would swell far beyond its own length is shown as typed."""
+        parser, room = _parser(), SWELLING * len(text) + 100
+        try:
+            tokens = parser.parse(text, {"most_tokens": 2 * len(text) + 100})
+        except TooMany:
+            return Markup("<pre>{}</pre>").format(text)
+        inline = (child for token in tokens for child in token.children or ())
+        if sum(len(str(value)) for child in inline for value in child.attrs.values()) > room:
+            return Markup("<pre>{}</pre>").format(text)  # one long address, referred to often
+        return self.html(parser.renderer.render(tokens, parser.options, {}))
 
     def html(self, text: str) -> Markup:
         def checked(tag: str, attribute: str, value: str) -> str | None:
-            return self.images.get(value) or self.locate(value) if attribute == "src" else value
+            if attribute != "src":
+                return value
+            self.uses[unquote(value)] += 1
+            if self.uses[unquote(value)] > MOST_USES:
+                return None
+            return self.images.get(value) or self.locate(value)
 
         tags = {*TEXT_TAGS, *MATHS_TAGS}
         cleaner = nh3.Cleaner(
@@ -71,6 +104,17 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     parser.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_dollars)
     parser.use(amsmath_plugin, renderer=lambda latex: mathml(latex, True))
+    display = math_block_dollar(allow_labels=False)
+
+    def nearby_display(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        """Or each $$ that is not closed would be followed to the end of the text."""
+        return display(state, start, min(end, start + FORMULA_LINES), silent)
+
+    def count_tokens(state: StateCore) -> None:
+        state.tokens = Tokens(state.env["most_tokens"])
+
+    parser.block.ruler.at("math_block", nearby_display)
+    parser.core.ruler.before("block", "count_tokens", count_tokens)
     fence = parser.renderer.rules["fence"]  # type: ignore[attr-defined]
 
     def maths_or_code(_: Any, tokens: Any, at: int, options: Any, env: Any) -> str:
@@ -92,19 +136,3 @@ def _parser() -> MarkdownIt:
 
 def _dollars(latex: str, options: dict[str, Any]) -> str:
     return mathml(latex, options["display_mode"])
-
-
-@lru_cache(maxsize=2048)
-def mathml(latex: str, is_block: bool) -> str:
-    """What cannot be converted is shown as typed. So are macros, which can expand without end."""
-    as_typed = f"<code>{html.escape(latex)}</code>"
-    if len(latex) > limits.FORMULA_CHARACTERS or MACRO.search(latex):
-        return as_typed
-    known = ALIGNED.sub(r"\\\1{align*}", EQUATION.sub("", latex))
-    try:
-        tree = convert_to_element(known, display="block" if is_block else "inline")
-        for element in tree.iter():  # the converter leaves its text half escaped
-            element.text = element.text and html.unescape(element.text)
-        return tostring(tree, encoding="unicode", short_empty_elements=False)
-    except Exception:  # it has no common class for its errors
-        return as_typed

@@ -7,15 +7,17 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import unquote, urlencode
 
 from markupsafe import Markup
 
 from grader import limits
-from grader.errors import Unreadable
+from grader.errors import GraderError, Unreadable
 from grader.files import decode
+from grader.instructor.course.catalog import Course
+from grader.instructor.course.markdown import around_python, sections
 from grader.instructor.course.page import IMAGE_TYPES
 from grader.instructor.marks.record import Damaged, Record
 from grader.instructor.review.listings import Listing, anchor_of
@@ -156,6 +158,16 @@ class Viewer:
             return address_of(name, self.files[name]) if self.files.get(name) else None
 
         return locate
+
+
+@lru_cache(maxsize=64)
+def lesson_cells(course: Course, name: str) -> frozenset[str]:
+    """The text of each cell that a released notebook takes from the handout."""
+    try:
+        texts = [text for _, text in sections(course.handout(name).self_contained())]
+    except GraderError:
+        return frozenset()
+    return frozenset([*texts, *(piece for text in texts for _, piece in around_python(text))])
 
 
 def _about_lesson(count: int) -> Block:

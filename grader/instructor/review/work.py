@@ -4,16 +4,13 @@ import io
 import posixpath
 import re
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from flask import Blueprint, Response, abort, current_app, redirect, request, send_file, url_for
 from werkzeug.wrappers import Response as AnyResponse
 
-from grader.errors import GraderError, Unreadable
+from grader.errors import Unreadable
 from grader.instructor.copies.sides import side_by_side
-from grader.instructor.course.catalog import Course
-from grader.instructor.course.markdown import around_python, sections
 from grader.instructor.course.page import IMAGE_TYPES
 from grader.instructor.marks.attempts import Attempt
 from grader.instructor.marks.record import Damaged
@@ -22,7 +19,7 @@ from grader.instructor.review.desk import Derived
 from grader.instructor.review.listings import differences
 from grader.instructor.review.matters import matter_of_pair, matters_of, settled
 from grader.instructor.review.pdf import pages_of
-from grader.instructor.review.showing import Shown, Viewer
+from grader.instructor.review.showing import Shown, Viewer, lesson_cells
 from grader.instructor.review.written import Leases
 from grader.results import Judgement
 from grader.text import plain_text
@@ -182,17 +179,7 @@ def _files(
     places = filter(None, (exercise.location for exercise in judgement.exercises))
     flags = {(place.file, place.cell, place.line) for place in places}
     has_notebook = any(".ipynb" in name.lower() for name, _ in opened)
-    lesson = _lesson(desk.course, ledger.assignment) if has_notebook else frozenset()
+    lesson = lesson_cells(desk.course, ledger.assignment) if has_notebook else frozenset()
     viewer = Viewer(desk.store.record, newest, flags, lesson)
     shown = [viewer.show(*pair) for pair in dict.fromkeys(in_order) if pair in opened]
     return shown, [(*pair, pair not in current) for pair in in_order if pair not in opened]
-
-
-@lru_cache(maxsize=64)
-def _lesson(course: Course, name: str) -> frozenset[str]:
-    """The text of each cell that a released notebook takes from the handout."""
-    try:
-        texts = [text for _, text in sections(course.handout(name).self_contained())]
-    except GraderError:
-        return frozenset()
-    return frozenset([*texts, *(piece for text in texts for _, piece in around_python(text))])

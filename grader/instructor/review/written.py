@@ -10,7 +10,6 @@ from time import monotonic
 
 from grader.files import digest
 from grader.instructor.course.settings import WrittenPart
-from grader.instructor.review.desk import Desk
 from grader.instructor.review.entries import Entry
 from grader.text import number
 
@@ -48,10 +47,10 @@ def marker_for(author: str, markers: tuple[str, ...]) -> str:
 class Pile:
     """All the papers for one written part."""
 
-    def __init__(self, desk: Desk, assignment: str, part: WrittenPart) -> None:
-        self.assignment, self.part = assignment, part
+    def __init__(self, entries: Sequence[Entry], part: WrittenPart) -> None:
+        self.assignment, self.part = entries[0].assignment, part
         papers: dict[object, Paper] = {}
-        for entry in desk.of_assignment(assignment):
+        for entry in entries:
             if not entry.has_work or entry.row.policy.override:
                 continue
             team = entry.row.origin.group
@@ -61,10 +60,7 @@ class Pile:
             opinions = entry.hand.opinions.get(part.name, ())
             papers[key].is_done &= any(each.points is not None for each in opinions)
         self.papers = list(papers.values())
-
-    @property
-    def left(self) -> int:
-        return sum(not paper.is_done for paper in self.papers)
+        self.left = sum(not paper.is_done for paper in self.papers)
 
     def shares(self) -> Iterator[tuple[str, int, int]]:
         """Each marker, and how many of their papers are done, of how many."""
@@ -99,6 +95,9 @@ class Pile:
         kept.sort(key=lambda text: (text not in own, own.get(text, 0)))
         usual = {text: counts.most_common(1)[0][0] for text, counts in points.items()}
         return [Stock(k, t, usual.get(t, "")) for k, t in zip(ascii_lowercase, kept, strict=False)]
+
+
+pile_of = lru_cache(maxsize=32)(Pile)  # an entry is replaced whenever its result changes
 
 
 class Leases:

@@ -124,6 +124,7 @@ def test_markers_who_disagree_are_listed(term, capsys):
         ("1,layernorm,derivation,-1,", "derivation cannot have less than 0"),
         ("1,layernorm,derivation,nan,", "the points for derivation, 'nan', should be a number"),
         ("1,layernorm,derivation,4/10,", "derivation is out of 5, and not 10."),
+        ("1,layernorm,derivation,4,5", "4,5 may be points, or points and a comment."),
         ("1,layernorm,derivation,4,5,Good", "it has more cells than the header."),
         ('1,layernorm,derivation,4,"Good\n2,layernorm,adjust,1,Private', "a quote is not closed"),
     ],

@@ -204,8 +204,18 @@ def test_a_new_marker_moves_no_work_between_the_others():
 def test_comments_are_offered_again_with_their_points(term, tab):
     Tab(term, "bob").mark("1", "2", "Signs")
     tab.mark("2", "4", "Terse\nSigns")
-    stock = Pile(tab.desk, "layernorm", WrittenPart("derivation", 5)).stock("bob")
+    stock = Pile(tab.desk.of_assignment("layernorm"), WrittenPart("derivation", 5)).stock("bob")
     assert [(s.key, s.text, s.points) for s in stock] == [("a", "Signs", "2"), ("b", "Terse", "")]
+
+
+def test_a_saved_row_is_always_read_back(term, tab):
+    ids = ["Ame\u0301lie ", "=1+1", "a,b"]
+    term.grade({f"{id}/layernorm.py": earning(5) for id in ids}, on_time=True)
+    for id in ids:
+        assert tab.mark(id, "1", 'Shapes:\nN,H,W,3\n"quoted').status_code == 200
+    assert list(term.grade().values()).count("6") == 3
+    term.mark("ann", '1,layernorm,derivation,3,"Not closed')
+    assert "line 2: a quote is not closed" in tab.mark("2", "1").json["message"]
 
 
 def test_a_broken_file_is_named_and_the_app_recovers(term, tab):

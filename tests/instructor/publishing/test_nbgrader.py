@@ -80,10 +80,13 @@ def test_our_marks_go_into_its_gradebook_for_every_assignment(tmp_path):
     )
     settings += "[late]\npercent_per_day = 10\n"
     settings += '[[overrides]]\nstudent = "s1"\nassignment = "mlp"\nscore = 3\ncomment = "Oral"'
+    settings += '\n[[assignments.adam.written]]\nname = "proof"\npoints = 10'
+    by_hand = "student,assignment,item,points\ns1,adam,proof,4\ns1,batchnorm,adjust,-1\n"
+    write(tmp_path, {"out/reviews/ta.csv": by_hand})
     write(tmp_path / "nb/submitted", files)
     write(tmp_path, {"course.toml": settings})
     grader("grade", "nb", "--out", "out")
     printed = grader("export", "out", "nb/gradebook.db", *(f"--assignment={n}" for n in NAMES))
     assert f"{len(NAMES)} marks" in printed and "Warning" not in printed
     scores = {name: float(row["score"]) for (_, name), row in exported().items()}
-    assert scores == dict.fromkeys(NAMES, 0) | dict(batchnorm=9.5, adam=9, mlp=3)
+    assert scores == dict.fromkeys(NAMES, 0) | dict(batchnorm=8.5, adam=10.8, mlp=3)

@@ -79,6 +79,13 @@ def test_a_terms_marking_loses_nothing(graded, context, tmp_path, out):
         checked["s003"] = 10
         click(one, "Settle", one.locator(".matter.work", has_text="s004"))
 
+        pairs = one.get_by_role("link", name="Similar pairs").inner_text()
+        one.get_by_role("link", name="Compare").first.click()
+        expect(one.locator(".sides h3")).to_have_count(2)
+        one.get_by_label("Note for staff").fill("Asked in person")
+        click(one, "Followed up")
+        pair = one.url
+
         one.get_by_role("link", name="Groups").click()
         one.locator("tr", has_text="no_mean_term").get_by_role("link").click()
         members = [text.strip() for text in one.locator(".members label").all_inner_texts()]
@@ -129,6 +136,9 @@ def test_a_terms_marking_loses_nothing(graded, context, tmp_path, out):
         two.goto(link)
         expect(two.locator(".matter.work")).to_have_text([re.compile("s007")])
         expect(two.locator(".matter.held, .matter.marks")).to_have_count(0)
+        left = two.get_by_role("link", name="Similar pairs").inner_text()
+        assert int(left.split()[-1]) == int(pairs.split()[-1]) - 1
+        expect(opened(context, pair).locator(".matter.settled")).to_contain_text("Asked in person")
         written[type_and_go_on(one, "Enter")] = 1
 
         # The rest come from a spreadsheet, but for one.
@@ -147,6 +157,9 @@ def test_a_terms_marking_loses_nothing(graded, context, tmp_path, out):
     assert tables == {name: (out / name).read_bytes() for name in tables}
     scores = {id: float(row["score"]) for id, row in grades(out).items() if row["score"]}
     assert scores == pytest.approx(expected) and len(scores) == 298
+
+    pages = (out / "feedback").glob("*/*.html")
+    assert not any(re.search("Asked in person|Similar to", p.read_text("utf-8")) for p in pages)
 
     book = "Student,ID,Section,layernorm (1)\nPoints Possible,,,15\n"
     write(tmp_path, {"book.csv": book + "".join(f",{id},A,\n" for id in checked)})
