@@ -34,6 +34,7 @@ REPLY_BYTES = 16 * MB  # one returned value
 REPLY_TEXT_BYTES = 4 * MB  # the part of it that is not array data
 VALUE_DEPTH = 32
 PRINTED_CHARACTERS = 2_000
+OUT_OF_MEMORY_EXIT = 86  # the status with which a plain worker ends itself at its limit
 
 
 @dataclass(frozen=True)

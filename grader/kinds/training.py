@@ -77,8 +77,10 @@ class Training(Function):
         data = corpus_of(details["words"], self.context)
         params, seed = self.initial(rng, len(data.symbols)), int(rng.integers(2**32))
         rows = rng.choice(len(data.train[0]), SHORT_RUN_EXAMPLES)
+        # Its batches come ready drawn, since a worker is slow to import the random generators.
+        rows = rows[_batch_rows(len(rows), seed, self.batch, 0, self.short_steps)].ravel()
         examples = data.train[0][rows], data.train[1][rows]
-        short = run_inputs(details, params, examples, seed, self.steps)
+        short = run_inputs(details, params, examples, None, self.steps)
         short["stops"] = [*(n for n in SHORT_RUN_STOPS if n < self.short_steps), self.short_steps]
         description = f"the first {self.short_steps} steps"
         yield Case("short_run", description, "ordinary", short, list(short), self.tolerance, 0.0)
@@ -94,7 +96,7 @@ class Training(Function):
         params: dict[str, np.ndarray],
         x: np.ndarray,
         y: np.ndarray,
-        seed: int,
+        seed: int | None,
         batch: int,
         rates: list[tuple[int, float]],
         start: int,
@@ -102,7 +104,8 @@ class Training(Function):
     ) -> dict[str, np.ndarray]:
         """Run SGD from step `start`, and return each parameter's value at every one of `stops`.
 
-        `rates` pairs a first step with the learning rate from there on.
+        `rates` pairs a first step with the learning rate from there on. With no `seed`, the
+        examples are taken in their order.
         """
         # With all parameters in one buffer, the update is two NumPy calls in all.
         (flat, own), (lent, lent_params), (gradient, slots) = (_packed(params) for _ in range(3))
@@ -167,7 +170,7 @@ class Training(Function):
 
 
 def run_inputs(
-    details: dict[str, Any], params: Any, examples: Examples, seed: int, steps: int
+    details: dict[str, Any], params: Any, examples: Examples, seed: int | None, steps: int
 ) -> dict[str, Any]:
     """The arguments of `Training.drive`, but for `stops`."""
     rates = [(0, details["rates"][0]), (steps // 2, details["rates"][1])]
@@ -178,7 +181,7 @@ def run_inputs(
 def batches(
     x: np.ndarray,
     y: np.ndarray,
-    seed: int,
+    seed: int | None,
     batch: int,
     rates: list[tuple[int, float]],
     start: int,
@@ -186,15 +189,25 @@ def batches(
 ) -> Any:
     """Yield (step, inputs, targets, rate). A run is the same however it is cut into pieces."""
     as_arrays = [np.array(rate, np.float32) for _, rate in rates]  # quicker to multiply by
-    for first in range(start - start % BLOCK, stop, BLOCK):
-        # RandomState is the generator whose stream NumPy keeps fixed across versions.
-        rows = np.random.RandomState([seed, first]).randint(len(x), size=(BLOCK, batch))
-        steps = np.arange(max(start, first), min(stop, first + BLOCK))
-        rows = rows[steps - first]
+    for first in range(start, stop, BLOCK):
+        steps = np.arange(first, min(stop, first + BLOCK))
+        rows = _batch_rows(len(x), seed, batch, first, first + len(steps))
         phases = np.searchsorted([step for step, _ in rates], steps, side="right") - 1
         schedule = [as_arrays[phase] for phase in phases.tolist()]
         xs, ys = x.take(rows, axis=0).astype(np.int64), y.take(rows).astype(np.int64)
         yield from zip(steps.tolist(), xs, ys, schedule, strict=True)
+
+
+def _batch_rows(examples: int, seed: int | None, batch: int, start: int, stop: int) -> np.ndarray:
+    """A row of indices for each step."""
+    if seed is None:
+        return np.arange(start * batch, stop * batch).reshape(-1, batch)
+    # RandomState is the generator whose stream NumPy keeps fixed across versions.
+    blocks = [
+        np.random.RandomState([seed, first]).randint(examples, size=(BLOCK, batch))
+        for first in range(start - start % BLOCK, stop, BLOCK)
+    ]
+    return np.concatenate(blocks)[start % BLOCK :][: stop - start]
 
 
 def _packed(params: dict[str, np.ndarray]) -> tuple[np.ndarray, dict[str, np.ndarray]]:

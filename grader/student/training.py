@@ -144,7 +144,8 @@ def train_and_report(
         paragraph(f"\nThe long run can start once {evidence.exercise.function} is right.")
         return None
 
-    launcher.prepare(evidence.suite.worker_imports)  # it starts while the words are read
+    # A worker starts while the words are read.
+    launcher.prepare([*evidence.suite.worker_imports, "numpy.random"])
     run = Run(evidence, words, steps, seed)
     with progress_bar("Your backward pass", run.steps) as advance:
         outcomes = {"by hand": run.by_hand(launcher, advance)}

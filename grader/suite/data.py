@@ -237,7 +237,8 @@ class Suite:
         """The modules that its harnesses will have a worker import."""
         harnesses = (exercise.harness or "" for exercise in self.exercises)
         modules = {harness.partition(":")[0] for harness in harnesses if ":" in harness}
-        if self.training or "random" in self.worker_support:
+        is_drawn = any(named(exercise.kind).is_statistical for exercise in self.exercises)
+        if is_drawn or "random" in self.worker_support:
             modules.add("numpy.random")
         return sorted(modules)
 

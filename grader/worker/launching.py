@@ -26,7 +26,6 @@ FEWER_PAGE_FAULTS = {
     "MALLOC_TOP_PAD_": str(4 * MB),
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
 }
-OUT_OF_MEMORY_EXIT = 86
 START_SECONDS = 120
 NUMBER = struct.Struct("i")  # what a zygote reports: a process id, or an exit code
 TRACE_BYTES = 16_384

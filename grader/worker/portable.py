@@ -14,9 +14,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from grader.limits import Limits
+from grader.limits import OUT_OF_MEMORY_EXIT, Limits
 from grader.worker.launching import (
-    OUT_OF_MEMORY_EXIT,
     START_SECONDS,
     TRACE_BYTES,
     Launcher,

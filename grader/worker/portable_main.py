@@ -7,11 +7,10 @@ import threading
 import time
 import tracemalloc
 
-from grader.limits import MB
+from grader.limits import MB, OUT_OF_MEMORY_EXIT
 from grader.worker import wire
 from grader.worker.executor import Executor, serve
 from grader.worker.house_rules import HouseRules
-from grader.worker.launching import OUT_OF_MEMORY_EXIT
 from grader.worker.runtime import cap_address_space, warm_up
 
 TRACING_SLOWDOWN = 3.0  # what tracemalloc costs a Python loop

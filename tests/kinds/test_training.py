@@ -115,7 +115,9 @@ def test_a_run_is_the_same_however_it_is_cut(kit):
     assert sum(value.size for value in inputs["params"].values()) == 12_297
 
     def piece(params, start, stop):
-        changes = dict(params=params, start=start, stops=[stop], rates=[(0, 0.1), (1000, 0.01)])
+        changes = dict(
+            params=params, start=start, stops=[stop], rates=[(0, 0.1), (1000, 0.01)], seed=1
+        )
         return {
             k: v[0]
             for k, v in Training.drive(module.backward, module.forward, **inputs | changes).items()
