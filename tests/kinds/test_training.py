@@ -98,13 +98,12 @@ def test_right_answers_track_under_another_blas_kernel(kit, monkeypatch):
     launcher.close()
 
 
-def test_the_tuned_forward_is_the_stubs_forward(kit):
+@pytest.mark.parametrize("tanh_is_slow", [False, True])
+def test_the_tuned_forward_is_the_stubs_forward(kit, monkeypatch, tanh_is_slow):
     case = kit.public("mlp").exercises[1].cases[-1]
-    fast = (
-        Blueprint(kit.course, "mlp")
-        .assignment.exercises[-1]
-        .forward(case.inputs["params"], case.inputs["x"])
-    )
+    forward = Blueprint(kit.course, "mlp").assignment.exercises[-1].forward
+    monkeypatch.setitem(forward.__globals__, "tanh_is_slow", lambda: tanh_is_slow)
+    fast = forward(case.inputs["params"], case.inputs["x"])
     assert fast.keys() == case.inputs["cache"].keys()
     for name, value in fast.items():
         np.testing.assert_allclose(value, case.inputs["cache"][name], atol=1e-12)
