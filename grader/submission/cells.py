@@ -146,7 +146,7 @@ def _is_indented(text: str) -> bool:
 def _tidy(text: str) -> str:
     # No-break spaces come with code pasted from a web page or a PDF.
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return NOT_UNICODE.sub(_as_letter, text.removeprefix("\ufeff"))
+    return text if text.isascii() else NOT_UNICODE.sub(_as_letter, text.removeprefix("\ufeff"))
 
 
 def _as_letter(stray: re.Match[str]) -> str:
