@@ -63,11 +63,10 @@ def against_peers(scratch: Path) -> None:
         (n for n in shelf.all_names if not shelf.public(n).training), key=lambda n: (n != NAME, n)
     ):
         submissions, out = write_class(scratch / name, name, CLASS), scratch / f"{name}-out"
-        cold = cold_run(submissions, out)
-        assert (
-            sum(float(s) == shelf.public(name).points for s in scores(out).values())
-            == 2 * CLASS // 3
-        )
+        repeats = [cold_run(submissions, scratch / f"{name}-{n}") for n in (1, 2) if name == NAME]
+        costs = sorted([cold_run(submissions, out), *repeats], key=lambda cost: cost.seconds)
+        cold, marks = costs[len(costs) // 2], list(scores(out).values())
+        assert {float(s) for n, s in enumerate(marks) if n % 3 != 2} == {shelf.public(name).points}
         again = measure(*GRADER, "grade", submissions, "--out", out)
         report(name, cold, CLASS, f"{again.seconds / cold.seconds:.0%} of cold")
 

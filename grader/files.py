@@ -78,10 +78,10 @@ def engine_digest() -> str:
     return digest(*(path.read_bytes() for path in engine_paths()))
 
 
-def engine_paths() -> list[Path]:
+def engine_paths(package: Path = PACKAGE) -> list[Path]:
     """The engine's own files: no cache, and neither the course nor the checks that it may carry."""
     paths = []
-    for folder, folders, names in os.walk(PACKAGE):
+    for folder, folders, names in os.walk(package):
         folders[:] = sorted(name for name in folders if not name.startswith("_"))
         paths += [Path(folder, name) for name in sorted(names)]
     return paths

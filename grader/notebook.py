@@ -30,6 +30,7 @@ from grader.student.replay import replayed
 from grader.student.walkthroughs import hints_then_walkthrough, open_walkthrough
 from grader.student.workspace import Workspace
 from grader.submission.candidates import SubmittedFile, assignment_of, relevant_files
+from grader.submission.statements import parse_statements
 from grader.suite.data import Exercise, Suite
 from grader.text import known_name
 
@@ -196,8 +197,12 @@ def marks(name: str, exercise: str) -> float:
 def hidden_marks(name: str, exercise: str, python: str, home: str) -> float:
     """For nbgrader: an exercise's points from `grader grade`, on the instructor's machine."""
     # Test cells are among those run, but change no answer: grade the notebook once.
-    files = _live_files(name, [text for text in _cells.sources(()) if "hidden_marks(" not in text])
+    files = _live_files(name, [text for text in _cells.sources(()) if not _is_hidden_test(text)])
     return float(_find(_grade_in_sandbox(name, tuple(files), python, home), exercise).score)
+
+
+def _is_hidden_test(cell: str) -> bool:
+    return any("hidden_marks" in statement.names.used for statement in parse_statements("", cell))
 
 
 @lru_cache(maxsize=1)

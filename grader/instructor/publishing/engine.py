@@ -31,7 +31,7 @@ def engine_files(for_students: bool) -> Files:
 
 def write_files(folder: Path, files: Files) -> None:
     """With a copy of the engine among them, which replaces any earlier copy whole."""
-    for path in list((folder / "grader").rglob("*.py")):
+    for path in engine_paths(folder / "grader"):
         is_stale = path.relative_to(folder).as_posix() not in files
         if is_stale and path.resolve().is_relative_to(folder.resolve()):
             path.unlink()
