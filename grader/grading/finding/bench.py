@@ -23,8 +23,8 @@ from grader.worker.harnesses import run_case
 # Loads the answer, with this code for its statements. Gives its function and the support code.
 Loader = Callable[[list[CodeType]], tuple[Any, Any]]
 Wrong = frozenset[tuple[Case, str]]  # outputs, each with a case
-TRY_COST, COMPILE_COST = 40, 5  # in evaluations of an expression; the second for each node
-ENTRIES_A_COST, COST_A_SECOND = 100, 100
+TRY_COST, COMPILE_COST = 40, 5  # in evaluations of an array; the second for each node
+NUMBERS_A_COST, ENTRIES_A_COST, COST_A_SECOND = 3, 100, 100
 LOOP_TURNS = 20_000
 LISTING = STUDENT_CODE + "listing:{}"  # the file name of each
 
@@ -74,7 +74,10 @@ class Bench:
         return listing.wrapped([*wraps, *_loop_bounds(listing)])
 
     def _try(self, number: int, outer: dict[str, Any], inner: dict[str, Any]) -> Any:
-        return eval(self.switched[number], {**outer, **inner})
+        value = eval(self.switched[number], {**outer, **inner})
+        if isinstance(value, np.ndarray):  # an edit may make it far larger than it was
+            self.work -= value.size // ENTRIES_A_COST
+        return value
 
     def _turn(self, value: Any) -> Any:
         self.turns += 1
@@ -89,7 +92,8 @@ class Bench:
         self.switched.clear()
         self._use(self._compiled(map(trace.instrumented, self.listings)))
         self.wrong(case)
-        seen = TRY_COST + sum(trace.counts.values()) + trace.entries // ENTRIES_A_COST
+        others = sum(trace.counts.values()) - trace.arrays
+        seen = TRY_COST + trace.arrays + others // NUMBERS_A_COST + trace.entries // ENTRIES_A_COST
         # No trace sees into other exercises, but the time that a case is allowed covers them.
         self.cost = max(seen, int(COST_A_SECOND * case.seconds))
         return trace

@@ -157,6 +157,20 @@ class Failure:
         return [s for s in self.before_output if self.departs(s) and self.starts_from_known(s)]
 
     @cached_property
+    def carriers(self) -> list[Step]:
+        """Where all goes well until the answer is called again: the steps that hand state on."""
+        departing = list(filter(self.departs, self.ran))
+        if not departing or not all(map(self.departs_late, departing)):
+            return []
+        return [
+            step
+            for step in reversed(self.ran)
+            if any(isinstance(node, ast.Dict) for node in step.nodes)
+            or "dict" in step.calls
+            or (isinstance(step.statement, ast.Return) and isinstance(step.value, ast.Tuple))
+        ]
+
+    @cached_property
     def before_output(self) -> list[Step]:
         """What runs after the wrong output has been made can only hand it on."""
         made = [n for n, step in enumerate(self.ran) if any(map(self.is_the_output, step.results))]

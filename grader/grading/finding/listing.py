@@ -140,8 +140,12 @@ class Listing:
     @cached_property
     def keys(self) -> set[str]:
         """Those of the dicts that it writes out."""
-        written = (k for n in self.parents if isinstance(n, ast.Dict) for k in n.keys)
-        return {k.value for k in written if isinstance(k, ast.Constant) and type(k.value) is str}
+        written = (k for n in self.nodes if isinstance(n, ast.Dict) for k in n.keys)
+        calls = (n for n in self.nodes if isinstance(n, ast.Call) and self.text(n.func) == "dict")
+        named = {keyword.arg for call in calls for keyword in call.keywords if keyword.arg}
+        return named | {
+            k.value for k in written if isinstance(k, ast.Constant) and type(k.value) is str
+        }
 
     def _steps(self, block: list[ast.stmt], function: str = "") -> Iterator[Step]:
         for statement in (each for each in block if each not in self.skipped):

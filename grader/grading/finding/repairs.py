@@ -94,11 +94,14 @@ class Repairs:
         failure, first = self.failure, self.failure.first[:1]
         steps, written = failure.by_suspicion, self.written
         # The search widens: the first step to depart, what feeds it, and then the rest.
-        early = [*filter(self._makes_a_count, steps), *first]
-        if self._settles(early, written):
+        counts = list(filter(self._makes_a_count, steps))
+        self._settles(failure.carriers, written, together=True)
+        if self._settles(early := [*counts, *first], written):
             return
         early += [*failure.first[1:2], *(maker for step in first for maker in failure.makers(step))]
-        if self._settles(early, written, together=True) or self._settles(first, self.added):
+        if self._settles(early, written, together=True) or self._settles(
+            [*first, *counts], self.added
+        ):
             return
         if suspect := self.suspect.step:
             steps = [suspect, *failure.makers(suspect)]

@@ -38,7 +38,7 @@ class Trace:
         self.counts: dict[Any, int] = defaultdict(int)
         self.scopes: dict[Step, dict[str, Any]] = {}  # in the order in which steps first ran
         self.last_step: Step | None = None
-        self.entries = 0  # in all the arrays seen
+        self.arrays = self.entries = 0  # of all the values seen, and in all those arrays
 
     @property
     def hooks(self) -> dict[str, Any]:
@@ -49,6 +49,7 @@ class Trace:
         self.counts[key] += 1
         if isinstance(shape := getattr(value, "shape", None), tuple):
             self.entries += math.prod(shape)
+            self.arrays += bool(shape)
         if self.counts[key] <= KEPT_RUNS:
             self.values.setdefault(key, []).append(as_array(value))
         elif isinstance(key, ast.stmt):  # what a loop has built up, at its end

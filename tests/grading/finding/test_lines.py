@@ -207,7 +207,11 @@ def test_a_wrong_argument_is_blamed_on_the_call_and_not_on_the_helper(kit):
     assert first(kit.check(source)).location.line == line
 
 
-def test_an_optimiser_is_searched_though_its_slip_feeds_back(kit):
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("m_hat / (np.sqrt(v_hat)", "m / (np.sqrt(v)"), ('"m": m, "v": v', '"m": m_hat, "v": v_hat')],
+)
+def test_an_optimiser_is_searched_though_its_slip_feeds_back(kit, right, wrong):
     source = """import numpy as np
 
 def adam_step(param, grad, state, lr, beta1, beta2, eps):
@@ -215,7 +219,9 @@ def adam_step(param, grad, state, lr, beta1, beta2, eps):
     m = beta1 * state.get("m", 0) + (1 - beta1) * grad
     v = beta2 * state.get("v", 0) + (1 - beta2) * grad**2
     m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t)
-    return param - lr * m / (np.sqrt(v) + eps), {"t": t, "m": m, "v": v}
+    new = param - lr * m_hat / (np.sqrt(v_hat) + eps)
+    return new, {"t": t, "m": m, "v": v}
 """
+    source, line = slipped(right, wrong, source)
     (result,) = [e for e in kit.check(source, "adam").exercises if e.name == "adam_step"]
-    assert result.location.line == 8
+    assert result.location.line == line

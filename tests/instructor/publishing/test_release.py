@@ -29,11 +29,12 @@ def test_releasing_again_adds_and_never_overwrites(tmp_path):
         "README.md": "Mine",
         "adam.py": "# early",
     }
-    write(tmp_path / "repo", own)
+    write(tmp_path / "repo", own | {"grader/of_an_earlier_engine.html": ""})
     for _ in range(2):
         grader("release", "repo", "--assignment", "adam")
         assert {name: (tmp_path / "repo" / name).read_text() for name in own} == own
     assert (tmp_path / "repo/notebooks/adam.ipynb").exists()
+    assert not (tmp_path / "repo/grader/of_an_earlier_engine.html").exists()
     assert "10 of 10" in grader("check", "layernorm", cwd=tmp_path / "repo")
 
 
