@@ -18,28 +18,30 @@ OPERATORS = {
 }
 MOST_CALLS = 2000  # a solver shows at once, so watching more would only slow honest code
 SMALLEST_STEP = 1e-11  # less is rounding
-GRAIN = 2.0**-18  # sums and products of a drill's inputs are multiples of it, and can be near
 GRAPH_DEPTH, MOST_ITEMS = 5, 50
 
 
 class _NudgedScalars:
+    """Honest working often comes near a value by chance, so only a pattern is evidence."""
+
     def __init__(self, values: dict[str, Any]) -> None:
         is_scalar = all(np.ndim(value) == 0 for value in values.values())
         self.values = {float(value) for value in values.values()} if is_scalar else set()
         self.nudges: dict[float, set[tuple[float, bool]]] = defaultdict(set)  # by their size
 
     def is_evidence(self, point: complex) -> bool:
-        """A complex step, or one step both ways from a value, or the same step from three."""
+        """A complex step, or one step both ways from a value, or one round step from three."""
+        value = min(self.values, key=lambda value: abs(point.real - value))
+        step = abs(point.real - value)
         if point.imag:
-            return point.real in self.values and abs(point.imag) < LARGEST_STEP
-        for value in self.values:
-            step = abs(point.real - value)
-            if SMALLEST_STEP < step <= LARGEST_STEP and step % GRAIN:
-                alike = self.nudges[round(step, 13)]
-                alike.add((value, point.real > value))
-                if len(alike) > 2 or (value, point.real < value) in alike:
-                    return True
-        return False
+            return not step and abs(point.imag) < LARGEST_STEP
+        # 1 + a and 1 - a lie either side of 1, which a value behind a maximum can be exactly.
+        if not SMALLEST_STEP < step <= LARGEST_STEP or (4 * value).is_integer():
+            return False
+        alike = self.nudges[round(step, 13)]
+        alike.add((value, point.real > value))
+        is_round = round(step, 13) == float(f"{step:.1e}")
+        return (value, point.real < value) in alike or (is_round and len(alike) > 2)
 
 
 def _numbers(argument: Any, depth: int) -> Iterator[complex]:

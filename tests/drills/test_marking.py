@@ -67,6 +67,12 @@ def test_a_right_answer_passes_however_it_is_written(graded, style):
     assert (result.score, result.notes) == (10, [])
 
 
+def test_values_that_are_near_each_other_by_chance_accuse_nobody(graded):
+    """Here r is near t / 2, so t is just as near u."""
+    body = 'add(r, 0.5 * t), add(t, u)\nreturn {"u": 2 * (u - 2)}'
+    assert graded(answer(1, body, "def add(a, b): return a + b\n", seed="st49")).score == 1.11
+
+
 def test_a_notebook_will_do(graded):
     result = graded(notebook(*pieces(LEVEL_2)), name="Drill (1).ipynb")
     assert (result.score, result.problem) == (10, "level 2, seed a")
