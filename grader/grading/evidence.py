@@ -142,9 +142,9 @@ class Evidence:
         follow, own = set[str](), set[str]()
         for trial in self.ordinary if self.kind.has_steps else ():
             for step in trial.wrong(STANDARD):
-                (follow if self.kind.follows(trial.case, trial.outputs.values, step) else own).add(
-                    step
-                )
+                follows = self.kind.follows(trial.case, trial.outputs.values, step)
+                if follows is not None:
+                    (follow if follows else own).add(step)
         return follow - own
 
     def failures(self, trials: list[Trial]) -> dict[str, Trial]:

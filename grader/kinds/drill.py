@@ -51,14 +51,16 @@ class DrillSteps(Stepwise):
         return Stepwise.describe(case, {f"d{name}": values[name]}, f"d{name}", target)
 
     @staticmethod
-    def follows(case: Case, values: Mapping[str, Array], name: str) -> bool:
-        """A step may well come to 0, but nothing follows from zeros."""
+    def follows(case: Case, values: Mapping[str, Array], name: str) -> bool | None:
+        """A step may well come to 0, but zeros from zeros show no work."""
         known, links = {**values, "loss": np.ones(1)}, case.links[name]
         if not known.keys() >= {name, *links}:
             return False
         upstream = {reader: known[reader].ravel() for reader in links}
         target = chained(upstream, links, case.tolerance)
-        return target.allowed > 0 and miss(known[name].ravel(), target) <= 1
+        if target.allowed:
+            return miss(known[name].ravel(), target) <= 1
+        return False if known[name].any() else None
 
 
 def chained(upstream: Mapping[str, Array], links: Mapping[str, Array], tolerance: float) -> Target:

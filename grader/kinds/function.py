@@ -206,8 +206,8 @@ class Function:
         return returned
 
     @staticmethod
-    def follows(case: Case, values: Mapping[str, Array], name: str) -> bool:
-        """Whether a wrong output follows rightly from the answer's other outputs."""
+    def follows(case: Case, values: Mapping[str, Array], name: str) -> bool | None:
+        """Whether a wrong output follows rightly from the others. None: this case cannot tell."""
         return False
 
     @staticmethod

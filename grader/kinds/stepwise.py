@@ -74,7 +74,7 @@ class Stepwise(Function):
         return np.array(scope[output], float), summands
 
     @staticmethod
-    def follows(case: Case, values: Mapping[str, Array], name: str) -> bool:
+    def follows(case: Case, values: Mapping[str, Array], name: str) -> bool | None:
         """Whether a step is what the chain rule makes of the student's own earlier steps."""
         links = case.links.get(name, {})
         if name not in values or not links or any(reader not in values for reader in links):

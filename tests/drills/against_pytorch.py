@@ -1,4 +1,7 @@
-"""Holds drills against PyTorch. The tests take a few seeds; for more, run this with a count."""
+"""Holds drills against PyTorch. The tests take a few seeds; for more, run this with a count.
+
+Any further arguments are levels.
+"""
 
 import sys
 import time
@@ -62,12 +65,14 @@ def verdict(suite, answer):
     return judge(evidence, NO_FILE), evidence
 
 
-def fails_only_at(name, suite, answer, later=("right", "follows")):
-    steps = verdict(suite, answer)[0].steps
-    position = list(steps).index(name)
-    verdicts = list(steps.values())
-    assert verdicts[: position + 1] == ["right"] * position + ["first wrong"], (name, steps)
-    assert set(verdicts[position + 1 :]) <= set(later), (name, steps)
+def fails_only_at(name, suite, answer):
+    result, evidence = verdict(suite, answer)
+    verdicts, position = list(result.steps.values()), list(result.steps).index(name)
+    assert verdicts[: position + 1] == ["right"] * position + ["first wrong"], result.steps
+    # Behind a maximum, a slip can leave only zeros, and nothing follows from those.
+    values = [trial.outputs.values.get(name) for trial in evidence.trials]
+    if any(value is None or value.any() for value in values):
+        assert set(verdicts[position + 1 :]) <= {"right", "follows"}, result.steps
 
 
 def prove(level, number):
@@ -110,7 +115,7 @@ def prove(level, number):
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    for level in LEVELS:
+    for level in map(int, sys.argv[2:] or LEVELS):
         start = time.process_time()
         found = np.array([prove(level, number) for number in range(int(sys.argv[1]))])
         print(

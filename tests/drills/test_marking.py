@@ -138,6 +138,12 @@ def test_zeros_ones_and_the_arguments_earn_nothing(graded, level, each):
 
 
 @pytest.mark.slow
+def test_zeros_do_not_follow_from_zeros(graded):
+    body = 'return dict.fromkeys("tsrzqpyx", 0.0) | {"u": -0.5 / (1 + np.exp(0.5 * u))}'
+    assert graded(answer(1, body)).score == 1.11
+
+
+@pytest.mark.slow
 def test_the_public_values_earn_nothing(graded):
     cases = suite_for(make_drill(1, "a")).exercises[0].cases
     table = {
