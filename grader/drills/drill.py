@@ -44,6 +44,9 @@ class Drill:
     def readers(self, name: str) -> list[Step]:
         return [step for step in self.steps if name in step.reads]
 
+    def lines_reading(self, name: str) -> str:
+        return " and in ".join(f"`{step}`" for step in self.readers(name))
+
     def rules_for(self, name: str) -> list[str]:
         """What it takes to work out one gradient from those of its readers."""
         readers = self.readers(name)

@@ -14,6 +14,7 @@ from grader.feedback import Cause, ExerciseResult, Feedback
 from grader.grading.diagnosis.likeness import agreeing
 from grader.grading.evidence import Evidence, Trial
 from grader.grading.grade import Graded
+from grader.grading.slips import OF_REPAIRS
 from grader.suite.data import STANDARD, norm
 
 MOST_HINTS = 3
@@ -27,38 +28,50 @@ class Blame(NamedTuple):
     readers: list[Step]  # the paths that may be at fault
     rules: list[str]
     is_dropped: bool = False  # those paths are left out, and the others are right
+    is_cut_short: bool = False  # a crash came while its paths were being added up
 
 
 def explain(drill: Drill, result: ExerciseResult, evidence: Evidence) -> ExerciseResult:
     if result.status == "passed" or not (name := _first_failing(result, evidence)):
         return result
     blame, feedback = _blame(drill, evidence, name), result.feedback
-    lines = _lines(drill.readers(name))
+    lines = drill.lines_reading(name)
     hints = tuple(f"Hint: {hint}" for hint in hints_on(blame.rules)[:MOST_HINTS])
-    if result.steps[name] == "missing":
+    if result.steps[name] == "missing" or blame.is_cut_short:
         if evidence.first_fault:
             clues = (f"It got as far as `{name}`, which is read in {lines}.", *hints)
             return replace(result, feedback=replace(feedback, clues=clues))
         symptom = f"The next step is `{name}`, which is read in {lines}."
         return replace(result, feedback=Feedback(symptom))
 
-    opening = f"The first wrong step is `{name}`, which is read in {lines}."
-    if blame.is_dropped:
-        opening += f" Your gradient leaves out the path through {_names(blame.readers)}."
-    elif len(blame.readers) < len(drill.readers(name)):
-        opening += f" The fault is in the path through {_names(blame.readers)}."
     trial = evidence.failures(evidence.trials)[name]
-    symptom = evidence.symptom(trial, name)
-    causes = _causes(feedback.causes, blame)
-    if causes:
+    symptom, causes = evidence.symptom(replace(trial, fault=None), name), feedback.causes
+    line = line_of(evidence.program, name, blame.readers, blame.is_dropped)
+    found = evidence.lead and evidence.lead.location
+    if trial.fault and line and found != line[0]:
+        # The search went after the crash, which may be only what this step has led to.
+        found, causes = None, tuple(cause for cause in causes if cause.id not in OF_REPAIRS)
+    if line and not found:
+        result = replace(result, location=line[0], excerpt=line[1])
+    if trial.fault:
+        symptom += f"\n{trial.fault.message}"
+
+    opening = _opening(drill, name, blame)
+    if causes := _causes(causes, blame):
         causes = (replace(causes[0], text=f"{opening}\n{causes[0].text}".strip()), *causes[1:])
     else:
         symptom = f"{opening}\n{symptom}"
-    result = replace(result, feedback=Feedback(symptom, causes, clues=hints))
-    is_found = evidence.lead and evidence.lead.location
-    if not is_found and (line := line_of(evidence.program, name, blame.readers, blame.is_dropped)):
-        result.location, result.excerpt = line
-    return result
+    return replace(result, feedback=Feedback(symptom, causes, clues=hints))
+
+
+def _opening(drill: Drill, name: str, blame: Blame) -> str:
+    opening = f"The first wrong step is `{name}`, which is read in {drill.lines_reading(name)}."
+    paths = " and ".join(f"`{step.name}`" for step in blame.readers)
+    if blame.is_dropped:
+        return f"{opening} Your gradient leaves out the path through {paths}."
+    if len(blame.readers) < len(drill.readers(name)):
+        return f"{opening} The fault is in the path through {paths}."
+    return opening
 
 
 def missed_rules(drill: Drill, graded: Graded) -> list[str]:
@@ -99,7 +112,12 @@ def _blame(drill: Drill, evidence: Evidence, name: str) -> Blame:
         return Blame(readers, in_order(about_shapes if is_misshapen and about_shapes else rules))
     for dropped in ways_to_drop(drill, name):
         if agreeing([mistake_key(name, dropped)], trials, [name]):
-            return Blame([step for step in readers if step.name in dropped], ["paths"], True)
+            absent = [step for step in readers if step.name in dropped]
+            later = drill.gradients[drill.gradients.index(name) + 1 :]
+            if trials[0].fault and trials[0].outputs.values.keys().isdisjoint(later):
+                rules = in_order(rule for step in absent for rule in step.reads[name])
+                return Blame(absent, rules, is_cut_short=True)
+            return Blame(absent, ["paths"], is_dropped=True)
     scaled = [step for step in readers if all(_is_off_by_a_factor(t, name, step) for t in trials)]
     if len(scaled) == 1 and drill.shapes[name]:
         return Blame(scaled, in_order(scaled[0].reads[name]))
@@ -113,11 +131,3 @@ def _is_off_by_a_factor(trial: Trial, name: str, reader: Step) -> bool:
     target = trial.target(STANDARD, name)
     error = (trial.outputs.values[name] - target.value).ravel()
     return norm(error - path * (error @ path) / (path @ path or 1)) <= target.allowed
-
-
-def _lines(steps: list[Step]) -> str:
-    return " and in ".join(f"`{step}`" for step in steps)
-
-
-def _names(steps: list[Step]) -> str:
-    return " and ".join(f"`{step.name}`" for step in steps)

@@ -63,9 +63,7 @@ def mistake_key(name: str, dropped: tuple[str, ...]) -> str:
 
 
 def _hints(drill: Drill, name: str) -> list[str]:
-    readers = drill.readers(name)
-    lines = " and in ".join(f"`{step}`" for step in readers)
-    return [f"`{name}` is read in {lines}.", *hints_on(drill.rules_for(name))]
+    return [f"`{name}` is read in {drill.lines_reading(name)}.", *hints_on(drill.rules_for(name))]
 
 
 def _case(drill: Drill, key: str, number: int, is_hidden: bool) -> Case:

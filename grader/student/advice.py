@@ -66,6 +66,8 @@ class Advice:
         handout = self.workspace.home / "handouts" / f"{name}.md"
         if not handout.is_file():
             return ""
+        if not (self.workspace.home / "notebooks" / f"{name}.ipynb").is_file():
+            return f"The lesson is in handouts/{name}.md."
         return f"The lesson is in handouts/{name}.md, and in notebooks/{name}.ipynb."
 
     def closing(self, result: Judgement) -> list[str]:

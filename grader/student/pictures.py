@@ -105,7 +105,7 @@ def _step_sizes(answers: list[Evidence], small: Suite) -> Iterator[Picture]:
     curves = [
         _gaps(evidence, stored)
         for evidence, exercise in zip(answers, small.exercises, strict=False)
-        if evidence.trials and (stored := exercise.details["slopes"])
+        if evidence.trials and (stored := exercise.details.get("slopes"))
     ]
 
     def paint(figure: Figure) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from helpers import edited, grader, grades, marks, run, stub, write
 from grader import commands
 from grader.drills.file import drill_file, read_drill
 from grader.drills.levels import make_drill
+from grader.instructor import gradescope
 
 USUAL, SPARE = Path("drill.py"), Path("practice.py")
 NO_PATH = edited(LEVEL_2, 'd["act"] += d["pooled"] / len(act)', "")
@@ -61,6 +63,8 @@ def test_a_learner_goes_from_a_slip_to_the_next_drill(say):
     USUAL.write_text(NO_PATH)
     assert "The first wrong step is `act`" in say("check", status=1)
     assert "`act` is read in" in say("hint")
+    assert "replay(" in say("check", "drill", "--explain", "drill_backward", status=1)
+    assert "error_map" in say("plot", "drill")
     USUAL.write_text(LEVEL_2)
     assert "passed" in say("drill", "--level", "2", "--seed", "a") and not kept()
     assert "missed lately: values that are read more than once" in say("drill")
@@ -154,3 +158,14 @@ def test_grade_marks_each_students_own_and_lists_shared_seeds(grade_class, tmp_p
     write(tmp_path, {"course.toml": edited(settings, "level = 2", "level = 1")})
     grader("grade", "--out", "out")
     assert marks(out)["s03"] == "20"
+
+
+@pytest.mark.slow
+def test_gradescopes_zip_marks_a_drill(say, tmp_path):
+    metadata = json.dumps({"created_at": "2027-01-20T10:00:00Z", "assignment": {}})
+    files = {"submission/drill.py": NO_PATH, "submission_metadata.json": metadata, "results/x": ""}
+    write(tmp_path, {"course.toml": "[assignments.drill]\nlevel = 2", **files})
+    say("gradescope", "drill", "--no-torch")
+    shutil.unpack_archive("drill-autograder.zip", "source")
+    gradescope.main(tmp_path)
+    assert json.loads(Path("results/results.json").read_text())["score"] == 9.5

@@ -26,7 +26,9 @@ def test_a_seed_means_the_same_drill_there(wasm):
 
 
 @pytest.mark.parametrize(
-    ("source", "score"), [(LEVEL_2, 10), (edited(LEVEL_1, "ds = -dt", "ds = dt"), 9.44)], ids=range(2)
+    ("source", "score"),
+    [(LEVEL_2, 10), (edited(LEVEL_1, "ds = -dt", "ds = dt"), 9.44)],
+    ids=range(2),
 )
 def test_the_marks_are_the_same_there(wasm, source, score):
     suites = [outline(), outline(secret="a secret")]

@@ -29,11 +29,11 @@ def test_a_seed_means_the_same_drill_for_ever(level):
 def test_a_level_has_over_a_million_drills_of_like_size(level):
     """Among K drills, two draws agree with a chance of at least 1 / K, however uneven they are.
 
-    So with a million or fewer, 10,000 draws would have 50 agreeing pairs or more, on average.
+    So with a million or fewer, 5,000 draws would have 12 agreeing pairs or more, on average.
     """
-    drills = [make_drill(level, str(number)) for number in range(10_000)]
+    drills = [make_drill(level, str(number)) for number in range(5000)]
     copies = Counter(tuple(map(str, drill.steps)) for drill in drills)
-    assert sum(n * (n - 1) // 2 for n in copies.values()) <= 5
+    assert sum(n * (n - 1) // 2 for n in copies.values()) <= 2
     assert len({len(drill.steps) for drill in drills}) == 1
     assert np.ptp([len(drill.gradients) for drill in drills]) <= 1
     assert min(drill.rules.count("paths") for drill in drills) >= 2

@@ -117,6 +117,22 @@ def test_one_slip_costs_one_step_and_gets_its_line_and_its_rule(graded, slip):
     assert old not in result.in_full
 
 
+@pytest.mark.slow
+def test_a_wrong_shape_is_blamed_and_not_the_crash_that_it_leads_to(graded):
+    old = '(d["gated"] * act).sum(axis=0)'
+    (result,) = graded(edited(LEVEL_2, old, '(d["gated"] * act).sum(axis=1)')).exercises
+    assert result.location.line == line_of(LEVEL_2, old) and result.status == "error"
+    assert "dgate has shape (6,)" in result.message and "ValueError" in result.message
+
+
+@pytest.mark.slow
+def test_a_crash_between_two_paths_is_no_dropped_path(graded):
+    old = 'd["pooled"] / len(act)'
+    (result,) = graded(edited(LEVEL_2, old, 'd["pooled"] @ act')).exercises
+    assert result.location.line == line_of(LEVEL_2, old)
+    assert "It got as far as `act`" in result.message and "leaves out" not in result.message
+
+
 def test_a_part_earns_its_part_and_is_told_the_next_step(graded):
     body = IN_VARIABLES.split("dgated =")[0] + "return locals()"
     (result,) = graded(answer(2, body)).exercises
