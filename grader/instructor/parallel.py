@@ -11,6 +11,7 @@ from typing import Any
 
 from grader.worker.launching import Launcher
 
+MOST_ON_WINDOWS = 61  # processes in a pool, since it can wait on no more
 _launchers: dict[tuple[Any, ...], Launcher] = {}
 
 
@@ -21,7 +22,10 @@ def usable_cores() -> int:
 def process_pool(jobs: int | None) -> ProcessPoolExecutor:
     # A fork starts with the modules already imported. Workers never fork from these processes.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    return ProcessPoolExecutor(jobs or usable_cores(), context, initializer=_end_with_parent)
+    jobs = jobs or usable_cores()
+    if sys.platform == "win32":
+        jobs = min(jobs, MOST_ON_WINDOWS)
+    return ProcessPoolExecutor(jobs, context, initializer=_end_with_parent)
 
 
 def _end_with_parent() -> None:

@@ -18,6 +18,7 @@ from grader.worker.trees import pack_nodes, unpack_nodes
 
 GROWING = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
 WIDENED = "prod cumprod power square multiply add subtract maximum minimum where".split()  # noqa: SIM905
+FLOATS = {float, np.float64}
 _compile = builtins.compile
 
 
@@ -37,6 +38,8 @@ def _widened(value: Any) -> Any:
 
 def _operation(apply: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def wide(left: Any, right: Any) -> Any:
+        if type(left) in FLOATS or type(right) in FLOATS:  # loops over entries come this way
+            return apply(left, right)
         if _is_integer(left) and _is_integer(right) and not _are_pythons(left, right):
             return apply(_widened(left), _widened(right))
         return apply(left, right)

@@ -20,7 +20,8 @@ def verdicts(result):
 
 
 def in_both(kit, wasm, files, name="layernorm"):
-    native = kit.run(files, name, [kit.public(name), wasm.hidden(name)], kit.sandbox)
+    launcher = kit.portable if kit.sandbox.is_webassembly else kit.sandbox  # off Linux
+    native = kit.run(files, name, [kit.public(name), wasm.hidden(name)], launcher)
     assert verdicts(wasm.grade(files, name)) == verdicts(native)
     return native
 

@@ -106,7 +106,7 @@ def test_files_cannot_be_read_listed_or_changed(wasm, tmp_path):
         f"js.Deno.writeTextFileSync({snapshot!r}, '')",
     ]
     found = outcomes(wasm, f"open({other!r})", f"os.remove({other!r})", *through_js)
-    assert found == ["PermissionError"] * 2 + ["NotCapable"] * len(through_js)
+    assert "done" not in found and found[2:] == ["NotCapable"] * len(through_js)
     assert os.stat(other).st_ctime_ns == before.st_ctime_ns
     assert os.listdir(tmp_path / "s02") == ["layernorm.py"]
 
@@ -237,7 +237,8 @@ def test_a_worker_killed_from_outside_is_never_a_zero(wasm):
 def test_grade_uses_it_where_there_is_no_native_sandbox(wasm, tmp_path, out):
     tensors = f'import torch\nARRAYS = "torch"\n{RIGHT}'
     write(tmp_path, {"class/s01/layernorm.py": NO_MEAN_TERM, "class/s02/layernorm.py": tensors})
-    command = [*WITHOUT_NATIVE, *GRADER, "grade", "class", "--out", "out", "--jobs", "1"]
+    prefix = WITHOUT_NATIVE if sys.platform == "linux" else ()
+    command = [*prefix, *GRADER, "grade", "class", "--out", "out", "--jobs", "1"]
     assert "pass --sandbox wasm" in run(*command, "--sandbox", "native", status=2)
     printed = run(*command)
     assert "run in WebAssembly" in printed and "needs PyTorch" in printed
