@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import interfaces, review, site, term, throughput, training
+from benchmarks import interfaces, review, site, term, throughput, training, wasm
 
 PARTS = {
     "peers": throughput.against_peers,
@@ -13,6 +13,8 @@ PARTS = {
     "term": term.at_scale,
     "review": review.pages,
     "training": training.against_autograd,
+    "wasm": wasm.a_class,
+    "wasm-capstone": wasm.the_capstone,
     "students": interfaces.for_students,
     "site": site.in_chromium,
     "instructors": interfaces.for_instructors,

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -31,9 +32,27 @@ def warm_up(torch: bool, libraries: list[str]) -> set[str]:
     packages = packages_behind(libraries)
     square = np.ones((128, 128))
     square @ square
+    _keep_eigenvalues_real()
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
     return packages
+
+
+def _keep_eigenvalues_real() -> None:
+    """Newer NumPy makes even real eigenvalues complex, where a student's own may not."""
+    eig, eigvals = np.linalg.eig, np.linalg.eigvals
+
+    def real_eigvals(a: Any) -> Any:
+        values = eigvals(a)
+        return values if np.iscomplexobj(a) or values.imag.any() else values.real
+
+    def real_eig(a: Any) -> Any:
+        found = eig(a)
+        if np.iscomplexobj(a) or found.eigenvalues.imag.any():
+            return found
+        return type(found)(*(part.real for part in found))
+
+    vars(np.linalg).update(eig=real_eig, eigvals=real_eigvals)
 
 
 def runtimes_own(error: BaseException, text: str) -> str:

@@ -78,6 +78,7 @@ with concurrent.futures.ThreadPoolExecutor() as pool:
 np.save("x.npy", x); pathlib.Path("log.txt").write_text(json.dumps(time.time()))
 x = np.load("x.npy") * np.linalg.det(np.eye(2)) * np.fft.fft([1]).real[0]
 np.testing.assert_allclose(np.unique([1, 1]), 1)
+assert np.linalg.eigvals(np.eye(2)).dtype == np.linalg.eig(np.eye(2)).eigenvectors.dtype == float
 """
     assert in_both(kit, wasm, starting_with(code)).score == 10
 
