@@ -29,6 +29,9 @@ HERE = Path(__file__).resolve().parent
 SITE_PACKAGES = f"/lib/python{PYTHON}/site-packages"
 UNUSED_SECONDS = 7 * 24 * 3600  # after which another version's image is deleted
 PAGE_BYTES, MOST_PAGES = 65_536, 65_536  # of WebAssembly's memory
+# V8 compiles a function anew, and better, after so many of its bytes have run. With the default,
+# a worker spends a quarter of its time on code that it does not live to use.
+TIERING_BUDGET = 1_000_000_000
 
 
 class Image:
@@ -53,7 +56,7 @@ class Image:
         command = [
             *(self.deno, "run", "--quiet", "--no-prompt", "--no-remote", "--no-npm"),
             *("--no-config", "--no-lock", f"--allow-read={','.join(readable)}"),
-            f"--v8-flags=--wasm-max-mem-pages={pages}",
+            f"--v8-flags=--wasm-max-mem-pages={pages},--wasm-tiering-budget={TIERING_BUDGET}",
             *(f"{self.folder.name}/host.mjs", mode, *readable),
         ]
         # Deno's web storage needs no permission, and would outlast a worker. It is kept in these
