@@ -117,7 +117,8 @@ class Repairs:
         for step in steps:
             self._try([edit] for edit in edits_of(step))
         if together:
-            everywhere = [edit for step in self.failure.by_suspicion for edit in edits_of(step)]
+            wider = dict.fromkeys([*steps, *filter(self.failure.departs, self.failure.ran)])
+            everywhere = [edit for step in wider for edit in edits_of(step)]
             self._try(self._twins(everywhere, [edit for step in steps for edit in edits_of(step)]))
         return self._is_settled()
 
