@@ -54,6 +54,7 @@ def is_finished(unit: str, stub: str) -> bool:
     return "." in unit and UNWRITTEN not in partly_given(stub).get(unit, UNWRITTEN)
 
 
+@lru_cache(maxsize=256)
 def _meaning(node: ast.AST) -> str:
     """Whatever its spacing and comments. nbgrader's stubs have brackets after their `raise`."""
     return ast.unparse(node).replace(f"{UNWRITTEN}()", UNWRITTEN)
@@ -74,21 +75,25 @@ def reached(statements: Iterable[Statement], start: Iterable[str], stub: str) ->
     found, pending = set(start), list(start)
     while pending:
         unit = pending.pop()
-        names = scan(nodes.get(unit, ()))
-        own = {f"{unit.partition('.')[0]}.{name}" for name in _of_self(nodes.get(unit, ()))}
-        new = (names.used | names.used_later | own).intersection(nodes) - found
+        new: set[str] = set()
+        for names, of_self in map(_uses, nodes.get(unit, ())):
+            new |= names | {f"{unit.partition('.')[0]}.{name}" for name in of_self}
+        new = new.intersection(nodes) - found
         found |= new
         pending += new
     return found
 
 
-def _of_self(nodes: Iterable[ast.stmt]) -> set[str]:
-    return {
+@lru_cache(maxsize=256)  # every exercise of a class asks about the same methods
+def _uses(node: ast.stmt) -> tuple[set[str], set[str]]:
+    """The global names, and the attributes of `self`."""
+    names = scan([node])
+    of_self = {
         part.attr
-        for node in nodes
-        for part in ast.walk(node)
+        for part in (ast.walk(node) if names.attributes else ())
         if isinstance(part, ast.Attribute) and getattr(part.value, "id", "") == "self"
     }
+    return names.used | names.used_later, of_self
 
 
 def owner(unit: str, graded: Collection[str]) -> str:

@@ -97,7 +97,7 @@ def python_command(module: str, **settings: Any) -> list[str]:
         "path, settings = json.loads(sys.argv.pop()); sys.path += [p for p in path if p not in own]"
         "; sys.path.insert(0, path[-1]); import grader; del sys.path[0]"  # and no other copy
         "; from grader.worker import scratch; scratch.install()"
-        f"; from {module} import main; gc.enable(); main(**settings)"
+        f"; from {module} import main; gc.freeze(); gc.enable(); main(**settings)"
     )
     return [sys.executable, "-S", "-s", "-c", program, json.dumps([[*path, parent], settings])]
 

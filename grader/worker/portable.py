@@ -56,7 +56,7 @@ class PortableWorker(Worker):
         """Before it is ready: have it import these while this process does other things."""
         from grader.worker.messages import Import, encode_request
 
-        request = _timed(encode_request(Import(modules)), START_SECONDS)
+        request = _watchdog_line(START_SECONDS) + encode_request(Import(modules))
         self.unread += 1
         with contextlib.suppress(OSError):  # waiting for it will say why it has ended
             os.write(self.process.stdin.fileno(), request)
@@ -64,9 +64,9 @@ class PortableWorker(Worker):
     def wait_until_ready(self) -> None:
         threading.Thread(target=self._keep_deadlines, daemon=True).start()
         try:
-            self.slowdown = float(self._exchange(b"", START_SECONDS))
+            self.slowdown = float(self._exchange(START_SECONDS))
             for _ in range(self.unread):
-                self._exchange(b"", START_SECONDS)
+                self._exchange(START_SECONDS)
         except Stopped as stop:
             self.close()
             # Some libraries, such as MKL, give their reason on standard output.
@@ -75,14 +75,14 @@ class PortableWorker(Worker):
 
     def ask(self, request: bytes, seconds: float) -> Any:
         seconds *= self.slowdown
-        return self._exchange(_timed(request, seconds), seconds + GRACE_SECONDS)
+        return self._exchange(seconds + GRACE_SECONDS, _watchdog_line(seconds), request)
 
-    def _exchange(self, request: bytes, seconds: float) -> Any:
+    def _exchange(self, seconds: float, *request: bytes) -> Any:
         from grader.worker import wire  # not at the top: a worker starts while NumPy loads here
 
         self.deadline = time.monotonic() + seconds
         try:
-            self.process.stdin.write(request)
+            self.process.stdin.writelines(request)
             self.process.stdin.flush()
             header = self.garbled = self.process.stdout.read(wire.HEADER.size)
             if len(header) == wire.HEADER.size:
@@ -127,9 +127,9 @@ class PortableWorker(Worker):
         self.scratch.cleanup()
 
 
-def _timed(request: bytes, seconds: float) -> bytes:
-    """With the line that sets the worker's own watchdog."""
-    return f"{seconds}\n".encode() + request
+def _watchdog_line(seconds: float) -> bytes:
+    """It comes before each request, and sets the worker's own time limit."""
+    return f"{seconds}\n".encode()
 
 
 class PortableLauncher(Launcher):
