@@ -1,5 +1,6 @@
 """grader review"""
 
+import gc
 import getpass
 import re
 import secrets
@@ -38,6 +39,7 @@ def run(arguments: Namespace) -> int:
     desk, token = Desk(arguments.results, arguments.course), secrets.token_urlsafe(24)
     with progress_bar("Reading", len(desk.store.paths())) as advance:
         desk.refresh(advance)
+    gc.freeze()  # or each full collection would walk the whole term
     ports = [USUAL_PORT, 0] if arguments.port is None else [arguments.port]
     server = listen(create_app(desk, token, marker), ports)
     sys.setswitchinterval(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from grader.instructor.copies.pairs import Source
 from grader.instructor.marks.policy import Standing
+from grader.results import Judgement
 
 
 class Submission(NamedTuple):
@@ -14,6 +15,11 @@ class Submission(NamedTuple):
     source: Source
     traits: str
     problem: str = ""  # where each student has their own
+
+
+def lacks_traits(judgement: Judgement) -> bool:
+    """Whether it is work that cannot be compared."""
+    return judgement.worked and not (judgement.traits or judgement.problem)
 
 
 def submissions_in(standing: Standing) -> Iterator[Submission]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain
 
-from grader.instructor.copies.submissions import Submission, submissions_in
+from grader.instructor.copies.submissions import Submission, lacks_traits, submissions_in
 from grader.instructor.course.catalog import Course
 from grader.instructor.course.settings import Key
 from grader.instructor.intake.arrivals import Arrival
@@ -196,7 +196,7 @@ class ClassRun:
         outcome.disputes += [f"{' '.join(ledger.key)}: {each}" for each in standing.hand.disputes]
         outcome.attempts += attempt_rows(standing)
         outcome.submissions += submissions_in(standing)
-        if result.judgement.worked and not (result.judgement.traits or result.judgement.problem):
+        if lacks_traits(result.judgement):
             outcome.not_compared.append(" ".join(ledger.key))
         outcome.without_files += any(not attempt.files for attempt in ledger.attempts)
         if standing.hand.times:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from grader.errors import GraderError
 from grader.instructor.marks.record import Place
-from grader.instructor.marks.review_files import DECISIONS, MARKS, Line, Review, unread_spreadsheets
+from grader.instructor.marks.review_files import DECISIONS, MARKS, Form, Review, unread_spreadsheets
 from grader.instructor.marks.store import folder_name
 from grader.text import known_name
 
@@ -22,28 +22,37 @@ class Reviews:
 
     @classmethod
     def read(cls, out: Path, places: Collection[Place]) -> "Reviews":
-        marks = [line for path in MARKS.paths(out) for line in MARKS.read(path)]
-        decisions = [line for path in DECISIONS.paths(out) for line in DECISIONS.read(path)]
-        reviews = cls.match(marks, decisions, Roll(places))
-        reviews.strays += unread_spreadsheets(out)
-        return reviews
+        roll = Roll(places)
+        files = [cls.in_file(form, p, roll) for form in (MARKS, DECISIONS) for p in form.paths(out)]
+        named = {place for file in files for place in file.by_place}
+        return cls(
+            {place: joined(file.by_place.get(place) for file in files) for place in named},
+            [*(stray for file in files for stray in file.strays), *unread_spreadsheets(out)],
+        )
 
     @classmethod
-    def match(cls, marks: Iterable[Line], decisions: Iterable[Line], roll: "Roll") -> "Reviews":
+    def in_file(cls, form: Form, path: Path, roll: "Roll") -> "Reviews":
         found: dict[Place, Review] = defaultdict(Review)
         strays = []
-        for lines, are_marks in ((marks, True), (decisions, False)):
-            # A sheet that was laid out in advance has rows that say nothing yet.
-            for line in (line for line in lines if line.value or line.comment or line.fault):
-                place = roll.find(line.student, line.assignment)
-                if isinstance(place, str):
-                    strays.append(f"{line.where}: {line.fault or place}")
-                else:
-                    (found[place].marks if are_marks else found[place].decisions).append(line)
+        # A sheet that was laid out in advance has rows that say nothing yet.
+        for line in (line for line in form.read(path) if line.value or line.comment or line.fault):
+            place = roll.find(line.student, line.assignment)
+            if isinstance(place, str):
+                strays.append(f"{line.where}: {line.fault or place}")
+            else:
+                (found[place].marks if form is MARKS else found[place].decisions).append(line)
         return cls(dict(found), strays)
 
     def of(self, student: str, assignment: str) -> Review:
         return self.by_place.get((folder_name(student), assignment)) or Review()
+
+
+def joined(parts: Iterable[Review | None]) -> Review:
+    whole = Review()
+    for part in filter(None, parts):
+        whole.marks += part.marks
+        whole.decisions += part.decisions
+    return whole
 
 
 class Roll:

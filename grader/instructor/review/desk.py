@@ -16,8 +16,8 @@ from grader.instructor.marks.composing import compose
 from grader.instructor.marks.entering import Clerk
 from grader.instructor.marks.policy import Standing, standings
 from grader.instructor.marks.record import Place
-from grader.instructor.marks.review_files import DECISIONS, MARKS, Line, unread_spreadsheets
-from grader.instructor.marks.reviews import Reviews, Roll
+from grader.instructor.marks.review_files import DECISIONS, MARKS, unread_spreadsheets
+from grader.instructor.marks.reviews import Reviews, Roll, joined
 from grader.instructor.marks.store import Opened, Store, by_person, folder_name
 from grader.instructor.review.entries import Entry
 from grader.results import Result
@@ -56,7 +56,7 @@ class Desk:
         self.unwritten: set[Person] = set()  # whose stored results are out of date
         self.trouble = ""  # why the keeper cannot write those
         self._by_assignment: dict[str, tuple[Entry, ...]] = {}
-        self._lines: dict[Path, tuple[Stamp, list[Line]]] = {}
+        self._files: dict[Path, tuple[Stamp, Reviews]] = {}
         self._stamps: dict[Place, object] = {}
         self._run_stamps: object = None
         self._course_stamp: object = ()
@@ -146,25 +146,29 @@ class Desk:
         self.course, self.settings = replace(course, given_settings=settings), settings
 
     def _read_reviews(self) -> None:
-        files = {}
+        """Only the files that have changed. A term's hold tens of thousands of rows."""
+        known, files = self._files if self._matched else {}, {}
         for form in (MARKS, DECISIONS):
             for path in form.paths(self.folder):
-                now, known = stamp(path), self._lines.get(path)
-                files[path] = known if known and known[0] == now else (now, form.read(path))
-        is_same = [(p, f[0]) for p, f in files.items()] == [
-            (p, f[0]) for p, f in self._lines.items()
-        ]
-        self.unread = unread_spreadsheets(self.folder)
-        if is_same and self._matched:
-            return
-        lines: dict[bool, list[Line]] = defaultdict(list)
-        for path, (_, own) in files.items():
-            lines[path.parent.name == MARKS.folder] += own
-        old, new = self.reviews.by_place, Reviews.match(lines[True], lines[False], self.roll)
-        self._due |= {p for p in (*old, *new.by_place) if old.get(p) != new.by_place.get(p)}
-        # Their messages give line numbers, which may have moved.
-        self._due |= {place for place, entry in self.entries.items() if entry.hand.to_mend}
-        self.reviews, self._lines, self._matched = new, files, True
+                now = stamp(path)
+                if path in known and known[path][0] == now:
+                    files[path] = known[path]
+                else:
+                    files[path] = now, Reviews.in_file(form, path, self.roll)
+        touched: set[Place] = set()
+        for one, other in ((files, self._files), (self._files, files)):
+            for path in (path for path in one if one[path] is not other.get(path)):
+                touched.update(one[path][1].by_place)
+        for place in touched:
+            review = joined(own.by_place.get(place) for _, own in files.values())
+            # A message gives line numbers, which may have moved.
+            has_message = place in self.entries and self.entries[place].row.policy.review
+            if has_message or review != self.reviews.by_place.get(place):
+                self._due.add(place)
+            self.reviews.by_place[place] = review
+        strays = [stray for _, own in files.values() for stray in own.strays]
+        self.reviews.strays = [*strays, *unread_spreadsheets(self.folder)]
+        self._files, self._matched = files, True
 
     def _derive_due(self, advance: Callable[[int], None]) -> None:
         entries = dict(self.entries)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from grader.feedback import ExerciseResult
 from grader.files import digest
+from grader.instructor.copies.submissions import lacks_traits
 from grader.instructor.marks.class_tables import attempt_rows
 from grader.instructor.marks.hand import Hand
 from grader.instructor.marks.policy import Standing
@@ -79,7 +80,7 @@ class Entry:
             wrongs,
             attempt_rows(standing),
             people,
-            result.judgement.worked and not result.judgement.traits,
+            lacks_traits(result.judgement),
         )
 
     @property

@@ -35,7 +35,8 @@ def students() -> str:
     for entry in desk.of_assignment(name) if name else desk.entries.values():
         row = entry.row
         known = [row.student, row.origin.name, row.origin.group, row.policy.status, *row.diagnoses]
-        if all(word in " ".join(known).casefold() for word in words):
+        text = " ".join(known).casefold()
+        if all(word in text for word in words):
             entries.append(entry)
     return page("students.html", leaf=Leaf.of(entries, 100), names=desk.roll.names, name=name)
 

@@ -38,7 +38,7 @@ class Matter:
 
 
 def open_matters(desk: Desk) -> list[Matter]:
-    strays = [Matter("marks", text) for text in (*desk.reviews.strays, *desk.unread)]
+    strays = [Matter("marks", text) for text in desk.reviews.strays]
     flagged = (entry for entry in desk.entries.values() if entry.row.policy.review)
     own = (matter for entry in flagged for matter in _in_result(entry))
     return [*strays, *own, *similar(desk, desk.pairs)]

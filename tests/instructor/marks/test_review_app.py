@@ -223,6 +223,11 @@ def test_a_broken_file_is_named_and_the_app_recovers(term, tab):
     assert "bob.csv has no header row" in tab.get()
     term.mark("bob", "9,layernorm,derivation,1,")
     assert "reviews/bob.csv, line 2: nobody has the id 9." in tab.get()
+    for line, above in enumerate([[], [""]], 2):
+        term.mark("bob", *above, "1,layernorm,derivation,9,")
+        assert f"reviews/bob.csv, line {line}: 9 is over" in tab.get()
+    (term.out / "reviews/bob.csv").unlink()
+    assert "bob.csv" not in tab.get()
     term.configure(WRITTEN + "[")
     assert "course.toml" in tab.get() and "bob.csv" not in tab.get()
     term.configure(WRITTEN.replace("points = 5", "points = 8"))
