@@ -11,7 +11,7 @@ NODES = dict(
     m=("$m = x$ @ $W$", "(n, 1)", "step", 2.1, 1.0),
     b=("$b$", "(k,)", "parameter", 2.1, 2.3),
     z=("$z = m + b$", "(n, k)", "step", 3.5, 2.3),
-    p=(r"$p = z \odot m$", "(n, k)", "step", 4.6, 1.0),
+    p=(r"$p = m \odot z$", "(n, k)", "step", 4.6, 1.0),
     s=("$s$ = row sums", "(n,)", "step", 6.15, 1.0),
     c=("$c$", "(n,)", "input", 5.6, 2.3),
     q=(r"$q = s \odot c$", "(n,)", "step", 7.0, 2.3),
@@ -44,7 +44,7 @@ def worked() -> Figure:
     x, W, b, c = map(engine.Tensor, ([[1, 1], [2, 3]], [[3], [-1]], [1, -4], [3, -1]))
     m = x @ W
     z = m + b
-    p = z * m
+    p = m * z
     s = p.sum(axis=1)
     q = s * c
     tensors = dict(x=x, W=W, m=m, b=b, z=z, p=p, s=s, c=c, q=q, loss=q.sum())

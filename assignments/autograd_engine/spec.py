@@ -1,5 +1,6 @@
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def spread(rng: Rng, shape: Shape, to: Shape) -> Inputs:
 
 
 def its_shape(original: Array) -> Inputs:
-    return dict(shape=original.shape)
+    return dict(shape=np.shape(original))
 
 
 def new_axis(rng: Rng) -> Inputs:
@@ -151,7 +152,7 @@ def forks(rng: Rng) -> Inputs:
     """a graph with tensors that are used twice, by a short way and by a long one"""
     graph = [[], [], [0, 1], [2], [2, 3], [3], [4], [6, 4]]  # nothing uses tensor 5
     for last in range(7, between(rng, 8, 10)):
-        graph.append([last, int(rng.choice([0, 2, 3, 6]))])
+        graph.append([last, int(rng.choice([0, 1]))])
     return on(rng, graph)
 
 
@@ -279,14 +280,38 @@ def ordering(order: Any, Tensor: Any, graph: Graph, values: Array, depth: int = 
     return [min(2, times[id(node)]) for node in nodes], direction
 
 
+@contextmanager
+def in_a_right_order(Tensor: Any, nodes: list[Any]) -> Iterator[None]:
+    """A wrong order is charged once. So here the order of making takes its place."""
+    scope: Any = getattr(Tensor.backward, "__globals__", {})
+    own, used = scope.get("topological_order"), {id(nodes[-1])}
+    for node in reversed(nodes):
+        used.update(map(id, node.parents) if id(node) in used else ())
+
+    def order(root: Any, *more: Any) -> Any:
+        if root is not nodes[-1]:  # it is calling itself
+            return own(root, *more)
+        right = [node for node in nodes if id(node) in used]
+        with suppress(Exception):  # their backward may count on its having the root first
+            return right[::-1] if next(iter(own(root, *more))) is root else right
+        return right
+
+    scope["topological_order"] = order
+    try:
+        yield
+    finally:
+        scope["topological_order"] = own
+
+
 def going_back(
     Tensor: Any, graph: Graph, values: Array, depth: int = 0, copies: bool = True, passes: int = 1
 ) -> Any:
     nodes = built(Tensor, graph, values, depth, copies)
     last = nodes[-1]
     loss = Tensor(last.data.sum(), (last,), lambda dy: (dy + 0 * last.data,))
-    for _ in range(passes):
-        loss.backward()
+    with in_a_right_order(Tensor, [*nodes, loss]):
+        for _ in range(passes):
+            loss.backward()
     return [node.grad for node in nodes if not node.parents]
 
 
@@ -502,9 +527,10 @@ assignment = Assignment(
         ),
         Mistake(
             "listed_when_met",
-            "A tensor gets its place when it is first met. Where a short way and a long way lead "
-            "to it, that is too soon: it must wait for all that lies on both.",
+            "A tensor's place is settled when it is first met. Where a short way and a long way "
+            "lead to it, that is too soon: what if the other way still needs it?",
             {"stack.append((node, True))": "order.insert(0, node)"},
+            {"in node.parents)": "in node.parents if (parent, False) not in stack)"},
             within="topological_order",
             share=0.25,
         ),

@@ -216,7 +216,7 @@ class Document:
 
 
 def _is_unfinished(statement: Statement) -> bool:
-    return statement.is_stub or statement.node is None
+    return statement.is_stub or statement.node is None or statement.is_salvaged
 
 
 def _is_scratch_loop(statement: Statement, name: str) -> bool:

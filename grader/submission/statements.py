@@ -7,11 +7,13 @@ import copy
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from types import CodeType
 
 from grader.records import dataclass
 from grader.submission import magics
+from grader.submission.broken_methods import with_broken_methods_raising
 from grader.submission.names import FUNCTIONS, Names, scan
 from grader.worker.trees import Tree, pack_nodes
 
@@ -35,6 +37,7 @@ class Statement:
     problem: str = ""
     dormant: bool = False  # in a cell that IPython would not run, such as %%script false
     writes: magics.Written | None = None
+    is_salvaged: bool = False  # a class, in which a method does not parse
     is_untouched: bool = False  # it has given lines too, and is still as the stub has it
 
     @cached_property
@@ -195,7 +198,10 @@ def _recover(filename: str, lines: list[str], depth: int) -> Iterator[Statement]
                 break
             except NOT_PYTHON as error:
                 if first_error is None:
-                    first_error, found = error, [_broken(filename, first, text, error)]
+                    first_error = error
+                    found = _salvaged(filename, first, text) or [
+                        _broken(filename, first, text, error)
+                    ]
                 # A string or a bracket may close in a later piece.
                 budget -= (len(text) + 100) * (1 + magics.count(text))
                 if budget < 0 or not any(sign in str(error) for sign in STILL_OPEN):
@@ -203,6 +209,18 @@ def _recover(filename: str, lines: list[str], depth: int) -> Iterator[Statement]
         if starts[index] == first:
             index += 1
         yield from found
+
+
+def _salvaged(filename: str, first: int, text: str) -> list[Statement]:
+    """A class with its other methods. As with any broken statement, an earlier one stands."""
+    if not text.startswith("class ") or CONFLICT_MARK.search(text):
+        return []
+    try:
+        module = ast.parse(with_broken_methods_raising(text, _problem_of))
+    except NOT_PYTHON:
+        return []
+    ast.increment_lineno(module, first)
+    return [replace(statement, is_salvaged=True) for statement in _describe(filename, module.body)]
 
 
 def _broken(filename: str, first: int, text: str, error: BaseException) -> Statement:

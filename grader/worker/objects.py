@@ -19,6 +19,12 @@ class Binding(NamedTuple):
     made_with: Sequence[str] = ()  # the inputs for the constructor
     method: str = ""
     called_with: Sequence[str] = ()
+    forward: str = ""  # a method to call first, since a layer's backward pass needs what it keeps
+    forward_with: Sequence[str] = ()
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys([*self.made_with, *self.forward_with, *self.called_with]))
 
 
 def whole_case(answer: Answer, /, **inputs: Any) -> Any:
@@ -30,21 +36,26 @@ def answer_in(scope: Mapping[str, Any], name: str, binding: Any, support: Any) -
     own = scope.get(name)
     if not binding or not callable(own):
         return own
-    harness, others, made_with, method, called_with = binding
+    harness, others, made_with, method, called_with, forward, forward_with = binding
 
     def through_harness(inputs: dict[str, Any]) -> Any:
         try:
             return getattr(support, harness)(own, **{n: scope[n] for n in others}, **inputs)
         except ValueError as error:
             if is_objection(error):
-                raise WrongForm(str(error)) from None
+                raise WrongForm(str(error)).with_traceback(error.__traceback__) from None
             raise
 
     def through_method(inputs: dict[str, Any]) -> Any:
+        def given(names: Sequence[str]) -> list[Any]:
+            return [inputs[name] for name in names if name in inputs]
+
         owner = own
         if not isinstance(inspect.getattr_static(own, method, None), staticmethod | classmethod):
-            owner = own(*(inputs[name] for name in made_with if name in inputs))
-        return getattr(owner, method)(*(inputs[name] for name in called_with if name in inputs))
+            owner = own(*given(made_with))
+        if forward:
+            getattr(owner, forward)(*given(forward_with))
+        return getattr(owner, method)(*given(called_with))
 
     return through_harness if harness else through_method
 

@@ -4,6 +4,7 @@ from lesson import Lesson
 lesson = Lesson("autograd_engine")
 CANNOT_SHOW = {
     "whole_transpose": "It needs a stack of matrices.",
+    "listed_when_met": "Each form shows for only one order of the two parents of p.",
     "recursion": "It needs a graph that is a thousand tensors deep.",
     "share_changed": "It needs a rule that gives one array to two parents.",
 }
@@ -14,7 +15,7 @@ def forward(answer, first_weight=3.0):
     x, W, b, c = map(answer.Tensor, leaves)
     m = x @ W
     z = m + b
-    p = z * m
+    p = m * z
     s = p.sum(axis=1)
     q = s * c
     return (x, W, b, c), (m, z, p, s, q, q.sum())
@@ -26,7 +27,7 @@ def worked(answer):
     (dq,) = loss.rule(seed)
     ds, dc = q.rule(dq)
     (dp,) = s.rule(ds)
-    dz, short_way = p.rule(dp)
+    short_way, dz = p.rule(dp)
     long_way, db = z.rule(dz)
     dm = short_way + long_way
     after = []

@@ -46,6 +46,10 @@ def changes(editor: Editor) -> Iterator[Edit]:
                 yield editor.edit(node, "sign", f"-{editor.bracketed(node)}", adds=True)
     if isinstance(editor.step.statement, ast.If) and is_variable(test := editor.step.value):
         yield editor.edit(test, "comparison", f"{editor.text(test)} is not None")
+    if isinstance(editor.step.statement, ast.For):
+        yield editor.edit(
+            editor.step.value, "direction", f"[*{editor.bracketed(editor.step.value)}][::-1]"
+        )
     statement, span = editor.step.statement, editor.step.listing.span(editor.step.statement)
     yield from (
         Edit(editor.step, statement, sort, ((*span, text),)) for sort, text in _of_statement(editor)
@@ -247,6 +251,8 @@ def _of_value(editor: Editor, node: ast.expr) -> Iterator[Change]:
     elif _holds_values(editor.scope.get(old)) and not isinstance(parent, ast.Subscript):
         same = (n for n, other in editor.scope.items() if type(other) is type(editor.scope[old]))
         yield from (("value", name) for name in same if name != old)
+        if not isinstance(parent, ast.Attribute):  # the object, where its array is meant
+            yield from (("value", name) for name in editor.variables if name.startswith(f"{old}."))
     elif old == "None" and isinstance(parent, ast.Call):
         yield from (("value", name) for name in list(editor.variables)[:MOST_VARIABLES])
     elif is_variable(node) and node not in (*editor.trace.values, *editor.step.targets):
@@ -285,6 +291,10 @@ def _of_statement(editor: Editor) -> Iterator[Change]:
                 yield "overwrites", f"{text(targets[0])} += {value}"
             if is_variable(step.value) or len(targets) > 1:
                 yield "in_place", "; ".join(f"{text(target)} = {value} * 1" for target in targets)
+        case ast.Return() if step.statement.col_offset > 4 and not isinstance(
+            step.value, ast.Tuple
+        ):
+            yield "tuple", f"return ({value},)"
         case ast.Expr():
             yield "no_return", f"return {value}"
             if step.changed:

@@ -30,8 +30,9 @@ class Mending:
         statements = other.statements | self.statements
         for old in self.statements.keys() & other.statements.keys():
             statements[old] = with_edits(old, self.statements[old], other.statements[old])
-        is_new = not other.units <= self.units
-        return Mending(statements, self.slips + other.slips if is_new else self.slips)
+        if self.units <= other.units or other.units <= self.units:  # one has the other in it
+            return Mending(statements, max(self.slips, other.slips))
+        return Mending(statements, self.slips + other.slips)
 
     @property
     def units(self) -> set[str]:

@@ -43,6 +43,8 @@ SORTS = {
     "in_place": "The marked line shares or changes an array that is still needed as it was.",
     "repeats": "Where an index repeats, the marked line takes effect only once.",
     "unused": "The marked line works something out, and then throws it away.",
+    "tuple": "The marked line returns a bare value, where a tuple of one is wanted.",
+    "direction": "The marked loop runs the wrong way round.",
     "no_return": "The marked line's value never leaves the function.",
     "returned": "The function ends at the marked line, without the result that is asked for.",
     "indent": "The marked line does not run as often as it should.",

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from grader.instructor.building.proofreading.inputs import required_by
 from grader.instructor.building.versions import Version
 from grader.instructor.course.solution import top_level
 from grader.kinds.function import Function
 from grader.suite.data import Exercise
-from grader.worker.objects import Binding
+from grader.worker.objects import Binding, answer_in
 
 
 def binding_of(spec: Function, solution: Version) -> Binding | None:
@@ -25,7 +26,32 @@ def binding_of(spec: Function, solution: Version) -> Binding | None:
     if isinstance(inspect.getattr_static(own, method), staticmethod | classmethod):
         return Binding(method=method, called_with=called_with)
     made_with = _parameters(solution, "", own)
-    return Binding(made_with=made_with, method=method, called_with=called_with[1:])
+    binding = Binding(made_with=made_with, method=method, called_with=called_with[1:])
+    forward = getattr(getattr(spec, "forward", None), "binding", None)
+    if forward and hasattr(own, forward.method):
+        return binding._replace(forward=forward.method, forward_with=forward.called_with)
+    return binding
+
+
+def as_plain_function(forward: Any, solution: Version) -> Any:
+    """`solution.Layer.forward` as a function of the constructor's inputs and its own."""
+    unit = getattr(forward, "__qualname__", "")
+    if getattr(forward, "__module__", "") != "solution" or unit.count(".") != 1:
+        return forward
+    binding = binding_of(Function(unit), solution)
+    assert binding
+    bound = answer_in(vars(solution.module), unit.partition(".")[0], binding, None)
+
+    def call(inputs: dict[str, Any]) -> Any:
+        return bound({name: value for name, value in inputs.items() if value is not ...})
+
+    # The kinds read which inputs a function takes from its code, so it must have real parameters.
+    required = required_by(solution.source, unit)
+    parameters = [name for name in binding.inputs if name in required]
+    parameters += [f"{name}=..." for name in binding.inputs if name not in required]
+    function = eval(f"lambda {', '.join(parameters)}: _call(locals())", {"_call": call})
+    function.__name__, function.binding = unit, binding
+    return function
 
 
 def _definitions_taken(spec: Function, solution: Version) -> list[str]:
@@ -44,7 +70,7 @@ def plain_function(spec: Function, solution: Version) -> tuple[Any, list[str]]:
     if spec.harness:
         return None, list(inspect.signature(spec.harness).parameters)[1:]
     if binding := binding_of(spec, solution):
-        return None, [*binding.made_with, *binding.called_with]
+        return None, binding.inputs
     function = getattr(solution.module, spec.answered_by)
     parameters = _parameters(solution, spec.answered_by, function)
     return lambda inputs: function(*(inputs[n] for n in parameters if n in inputs)), parameters
@@ -53,8 +79,7 @@ def plain_function(spec: Function, solution: Version) -> tuple[Any, list[str]]:
 def inputs_taken(solution: Version, exercise: Exercise) -> list[str]:
     """The answer's parameters."""
     if exercise.binding:
-        binding = Binding(*exercise.binding)
-        return list(dict.fromkeys([*binding.made_with, *binding.called_with]))
+        return Binding(*exercise.binding).inputs
     return _parameters(solution, exercise.unit, getattr(solution.module, exercise.function))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from grader.errors import GraderError
 from grader.grading.marking import most_for_hard_cases
-from grader.instructor.building.bindings import binding_of, plain_function
+from grader.instructor.building.bindings import as_plain_function, binding_of, plain_function
 from grader.instructor.building.proofreading import form
 from grader.instructor.building.proofreading.inputs import check_makers
 from grader.instructor.building.proofreading.problems import SpecProblem
@@ -24,6 +24,7 @@ from grader.instructor.course.solution import (
     given_code,
     make_stub,
 )
+from grader.kinds.backward import Backward
 from grader.kinds.function import Function, sentence
 from grader.submission.cells import Cell
 from grader.submission.document import Document
@@ -57,6 +58,8 @@ class Blueprint:
         ]
         for spec in self.assignment.exercises:
             with self.about(spec):
+                if isinstance(spec, Backward):
+                    spec.forward = as_plain_function(spec.forward, self.right_versions[0])
                 check_makers(spec, self.source)
                 spec.meet(*plain_function(spec, self.right_versions[0]))
                 form.check_outputs_named(spec, self.source)

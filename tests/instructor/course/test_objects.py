@@ -94,6 +94,19 @@ def test_slips_in_two_methods_of_one_class_are_each_charged(grade):
     assert scores(grade(source)) == [1, 0.5, 0.5]
 
 
+def test_a_syntax_error_costs_only_what_runs_its_method(grade):
+    broken = edited(VALUE, "(1 - out.data**2)", "(1 - out.data**2")
+    result = grade(broken)
+    assert scores(result) == [1, 0, 1] and "never closed" in result.exercises[1].message
+    assert result.exercises[1].location.line == line_of(broken, "(1 - out")
+    assert grade({"micrograd.ipynb": notebook(VALUE, broken)}).score == 3
+
+
+def test_a_slip_in_a_layers_forward_pass_is_charged_there_alone(grade):
+    source = edited(RIGHT["needle"], "self.x = x", "self.x = x = x + 1")
+    assert scores(grade(source, "needle"))[-2:] == [0.5, 1]
+
+
 def test_a_known_mistake_in_a_method_is_named(grade):
     assert grade(edited(VALUE, "**2", "")).exercises[1].diagnoses == ["no_square"]
 

@@ -31,7 +31,7 @@ def check_makers(spec: Function, source: str) -> None:
     if spec.shapes and (first := spec.derive or forward):
         _check_given(first.__name__, _required(first), spec.shapes, "`shapes`", spec)
     elif spec.shapes and not spec.harness:
-        _check_given(spec.name, _required_by(source, spec.name), spec.shapes, "`shapes`", spec)
+        _check_given(spec.name, required_by(source, spec.name), spec.shapes, "`shapes`", spec)
 
 
 def _drawn(maker: CaseMaker) -> Inputs:
@@ -55,7 +55,7 @@ def check_case(spec: Function, exercise: Exercise, case: Case, source: str, own:
         taker, needed = f"the harness {spec.harness.__name__}", _required(spec.harness)[1:]
         needed = [name for name in needed if name not in exercise.needs]
     else:
-        required = _required_by(source, exercise.unit)
+        required = required_by(source, exercise.unit)
         required += _required(spec.drive) if spec.drive else []
         taker, needed = "it", [name for name in spec.arguments(own) if name in required]
         needed = [name for name in needed if not (spec.partners and name == spec.plan["cache"])]
@@ -126,7 +126,7 @@ def _required(function: Callable[..., Any]) -> list[str]:
     return [parameter.name for parameter in named if parameter.default is parameter.empty]
 
 
-def _required_by(source: str, unit: str) -> list[str]:
+def required_by(source: str, unit: str) -> list[str]:
     """From the text, which no decorator hides. An instance's method needs its constructor's too."""
     nodes, names = nodes_by_unit(source), []
     node = nodes[unit]

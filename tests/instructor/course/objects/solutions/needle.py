@@ -46,5 +46,21 @@ class Square:
     ### END SOLUTION
 
 
+class Linear:
+    def __init__(self, W, gain=2.0):
+        self.W, self.gain = W, gain
+
+    def forward(self, x):
+        ### BEGIN SOLUTION
+        self.x = x
+        return self.gain * x @ self.W
+        ### END SOLUTION
+
+    def backward(self, dout):
+        ### BEGIN SOLUTION
+        return self.gain * dout @ self.W.T, self.gain * self.x.T @ dout
+        ### END SOLUTION
+
+
 def matmul(a: Tensor, b: Tensor) -> Tensor:
     return MatMul()(a, b)

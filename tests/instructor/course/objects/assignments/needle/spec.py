@@ -1,4 +1,7 @@
-from grader.spec import Assignment, Backward, Function
+from grader.spec import Assignment, Backward, Function, load_solution
+
+solution = load_solution(__file__)
+LAYER = dict(x="n d", W="d m")
 
 
 def powers(rng):
@@ -15,9 +18,14 @@ assignment = Assignment(
     "Needle",
     [
         Backward(
-            "MatMul", forward=lambda a, b: a @ b, shapes=dict(a="n d", b="d m"), harness=through
+            "MatMul",
+            forward=solution.MatMul.compute,
+            shapes=dict(a="n d", b="d m"),
+            harness=through,
         ),
         Function("Power.compute", cases=[powers]),
         Backward("Square.backward", forward=lambda a: a * a, shapes=dict(a="n")),
+        Function("Linear.forward", shapes=LAYER),
+        Backward("Linear.backward", forward=solution.Linear.forward, shapes=LAYER),
     ],
 )
