@@ -5,6 +5,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -182,3 +183,11 @@ WITHOUT_NATIVE = (sys.executable, "-c", WITHOUT_LANDLOCK.replace("(444,", "('set
 
 def statuses(result):
     return [exercise.status for exercise in result.exercises]
+
+
+def course_with_short_capstone(root):
+    """Its long run has 600 steps."""
+    for folder in ("assignments/mlp", "assignments/_data", "solutions"):
+        shutil.copytree(ROOT / folder, root / folder)
+    spec = edited((root / "assignments/mlp/spec.py").read_text(), "steps=200_000", "steps=600")
+    return write(root, {"assignments/mlp/spec.py": spec})

@@ -11,6 +11,7 @@ from helpers import (
     NO_MEAN_TERM,
     RIGHT,
     ROOT,
+    course_with_short_capstone,
     derived,
     grader,
     marks,
@@ -83,3 +84,15 @@ def test_results_equal_the_local_runs_when_a_worker_is_killed(cluster, tmp_path,
     grader("grade", "class", "--out", "local")
     assert derived(out) == derived(tmp_path / "local")
     assert marks(out)["spy", "layernorm"] == "5"
+
+
+def test_a_cluster_shares_and_keeps_long_runs_as_the_local_run_does(cluster, tmp_path, out):
+    course_with_short_capstone(tmp_path)
+    write(tmp_path / "class", {f"s{n}/mlp.py": f"# {n}\n{solution('mlp')}" for n in range(3)})
+    printed = grader("grade", "class", "--out", "out", "--scheduler", cluster[0])
+    assert "1 long training run to do" in printed and "on one core" in printed
+    assert set(marks(out).values()) == {"20"}
+    grader("grade", "class", "--out", "local")
+    assert derived(out) == derived(tmp_path / "local")
+    kept = [(folder / "record/long_runs.txt").read_text() for folder in (out, tmp_path / "local")]
+    assert kept[0] == kept[1] and len(kept[0].split()) == 1

@@ -4,7 +4,7 @@ import contextlib
 import shutil
 
 import pytest
-from helpers import ROOT, grades, solution, write
+from helpers import ROOT, course_with_short_capstone, grades, solution, write
 
 from grader.files import engine_digest
 from grader.grading import running
@@ -27,12 +27,7 @@ WRONG_LATE = (
 
 @pytest.fixture(scope="module")
 def short_course(tmp_path_factory):
-    root = tmp_path_factory.mktemp("short")
-    for name in ("mlp", "_data"):
-        shutil.copytree(ROOT / "assignments" / name, root / "assignments" / name)
-    shutil.copytree(ROOT / "solutions", root / "solutions")
-    spec = (ROOT / "assignments/mlp/spec.py").read_text().replace("steps=200_000", "steps=600")
-    return write(root, {"assignments/mlp/spec.py": spec})
+    return course_with_short_capstone(tmp_path_factory.mktemp("short"))
 
 
 class Class:
