@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import interfaces, review, site, term, throughput, training, wasm
+from benchmarks import copies, interfaces, review, site, term, throughput, training, wasm
 
 PARTS = {
     "peers": throughput.against_peers,
     "scale": throughput.at_scale,
     "term": term.at_scale,
     "review": review.pages,
+    "copies": copies.listed_and_cost,
     "training": training.against_autograd,
     "wasm": wasm.a_class,
     "wasm-capstone": wasm.the_capstone,

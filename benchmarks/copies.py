@@ -1,14 +1,18 @@
-"""How many copies and independent answers are listed: python -m benchmarks.copies"""
+"""How many copies and independent answers are listed, and what that costs."""
 
 import ast
+import os
 import random
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from benchmarks.classes import write_class
 from benchmarks.habits import drawn
+from benchmarks.measure import GRADER, heading, measure, row
 from benchmarks.planting import ANSWERS, disguised, retouched, written
 from grader.instructor.copies.comparing import compare
 from grader.instructor.copies.pairs import SOLUTION, Pair, Source
@@ -20,6 +24,15 @@ from grader.instructor.course.solution import make_stub, written_functions
 
 COPIED = 5  # one answer in so many
 FEWEST_STUDENTS = 200  # a smaller class is drawn again until there have been as many
+SORTS = ("independent", "disguised", "pasted", "retouched")
+WITHOUT = """
+import os
+from grader.__main__ import ONE_THREAD, main
+os.environ.update(ONE_THREAD)
+from grader.instructor.copies import reading
+reading.with_traits = lambda graded, suite: graded
+main()
+"""
 
 
 @cache
@@ -58,33 +71,41 @@ def tally(name: str, answers: Sequence[str], rng: random.Random) -> Iterator[tup
     yield from (("independent", id in wrongly) for id in own)
 
 
-def line(title: str, name: str, answers: Sequence[str], size: int) -> str:
+def _row(title: str, name: str, answers: Sequence[str], size: int) -> None:
     rng, counts = random.Random(0), Counter[tuple[str, bool]]()
     for _ in range(max(1, FEWEST_STUDENTS // size)):
         counts.update(tally(name, rng.sample(answers, size), rng))
-    sorts = ("independent", "disguised", "pasted", "retouched")
-    cells = [
-        f"{counts[sort, True]} of {counts[sort, True] + counts[sort, False]}" for sort in sorts
-    ]
-    return " | ".join(["", title, str(size), *cells, ""]).strip()
+    shares = (f"{counts[s, True]} of {counts[s, True] + counts[s, False]}" for s in SORTS)
+    row(f"`{name}`, {title}", size, *shares)
 
 
-def main() -> None:
-    print("| Answers | Class | Independent | Disguised | Solution | Retouched |")
+def listed_and_cost(scratch: Path) -> None:
+    heading("Listed as copies", "Answers", "Class", *(sort.capitalize() for sort in SORTS))
     for name in sorted(path.stem for path in ANSWERS.glob("*.txt")):
         answers = written(name)
         for size in (4, len(answers)):
-            print(line(f"{name}, written", name, answers, size))
+            _row("written", name, answers, size)
     for name in ("adam", "layernorm"):
-        answers = drawn(name, 3000, seed=7)
+        answers = drawn(name, 3000, seed=12)
         for size in (30, 300, 3000):
-            print(line(f"{name}, drawn", name, answers, size))
-        print(line(f"{name}, drawn steeply", name, drawn(name, 300, seed=7, steepness=2), 300))
+            _row("drawn", name, answers, size)
+        _row("drawn steeply", name, drawn(name, 300, seed=12, steepness=2), 300)
+    heading("Comparing", "Students", "CPU ms each")
     for size in (300, 3000):
         started = time.process_time()
         pairs_among(name, {f"s{number}": answers[number] for number in range(size)})
-        print(f"Comparing {size}: {1000 * (time.process_time() - started) / size:.2f} ms a student")
+        row(size, f"{1000 * (time.process_time() - started) / size:.2f}")
+    share_of_a_cold_run(scratch)
 
 
-if __name__ == "__main__":
-    main()
+def share_of_a_cold_run(scratch: Path, count: int = 300) -> None:
+    """At its dearest: this class is made from the solution, so nearly all of it is listed."""
+    folder = write_class(scratch / "class", "layernorm", count)
+    heading("A cold run", "Copy detection", "CPU ms each")
+    for title, command in (("on", GRADER), ("off", (sys.executable, "-c", WITHOUT))):
+        spent = []
+        for run in range(2):  # the first may have to build the suites
+            before = sum(os.times()[2:4])
+            measure(*command, "grade", folder, "--out", scratch / f"{title}{run}", cwd=scratch)
+            spent.append(sum(os.times()[2:4]) - before)
+        row(title, f"{1000 * min(spent) / count:.1f}")

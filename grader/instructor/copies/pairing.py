@@ -1,7 +1,9 @@
 """Finds the similar pairs in a class. Each submission is weighed against a few others only."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from statistics import quantiles
 
@@ -13,12 +15,13 @@ Weighed = dict[tuple[int, int], Likeness]  # by positions among the entrants
 RAREST_TRAITS = 8  # of a submission, through which others like it are looked up
 HOLDERS = 12  # that are looked at for each of those
 TWINS, PARTNERS = 5, 3  # that a submission is weighed against
+SHORT_ANSWER = 10  # lines
 SMALLEST_TWINS = 25  # nodes: about two formulas. Less code than that is often the same by chance
 # The surprise that a pair needs. Where two are given, it rises as the class's answers converge.
 FOR_SOLUTION = 8.5
-FOR_TWINS = 4.0, 11.0
+FOR_TWINS = 3.8, 7.2
 FOR_OTHERS = 13.0, 22.0
-FOR_EACH_PERCENT = 0.75  # of the class that are twins by chance
+FOR_EACH_PERCENT = 0.5  # of the class that are twins by chance
 FEWEST_FOR_QUARTILES = 8
 
 
@@ -30,13 +33,16 @@ def similar(
     others: Weighed = {}
     for first, second in _candidates(entrants):
         one, other = entrants[first], entrants[second]
-        (twins if _are_twins(one, other) else others)[first, second] = census.between(one, other)
+        likeness = census.between(one, other)
+        if _are_twins(one, other):
+            twins[first, second] = _for_its_length(likeness, one)
+        else:
+            others[first, second] = likeness
     for_twins, from_solution = _bar_for_twins(twins, len(entrants)), set()
     for position, entrant in enumerate(entrants):
         likeness = census.with_solution(entrant)
-        if likeness.surprise >= (
-            for_twins if _are_twins(entrant, census.solution) else FOR_SOLUTION
-        ):
+        is_twin = _are_twins(entrant, census.solution)
+        if likeness.surprise >= (for_twins if is_twin else FOR_SOLUTION):
             from_solution.add(position)
             yield position, None, likeness
     for weighed, bar in ((twins, for_twins), (others, _bar_for_others(others))):
@@ -49,6 +55,12 @@ def similar(
 def _are_twins(one: Entrant, other: Entrant) -> bool:
     sizes = (size_of(line) for _, lines in one.lines for line in lines)
     return one.lines == other.lines and sum(sizes) >= SMALLEST_TWINS
+
+
+def _for_its_length(likeness: Likeness, twin: Entrant) -> Likeness:
+    """In a long answer, one habit of style shows in many lines, and is counted again in each."""
+    length = sum(len(lines) for _, lines in twin.lines) / SHORT_ANSWER
+    return replace(likeness, surprise=likeness.surprise / math.sqrt(max(length, 1)))
 
 
 def _bar_for_twins(twins: Weighed, entrants: int) -> float:

@@ -18,12 +18,10 @@ Authors = int  # a set of them, with a bit for each
 DOUBT = 2.0  # a guess at a probability counts as much as this many classmates do
 RARITY = 0.25  # how far a guess leans on the whole class, and not on the trait's size
 UNSHARED = {LINE: 0.75, COMMENT: 0.15, NAME: 0.15, WRONG: 0.0, MARKER: 0.0}  # the cost of each
-NOT_THE_SAME = (
-    2.0  # most copies change no line's shape, so a function's first difference costs more
-)
+NOT_THE_SAME = 2.0  # on top, for a function's first difference: most copies have none
 OWN_FUNCTION = 2.0  # the most that one function can take away, since the rest may be copied
 MOST_FOR_NAMES = 3.0
-CLOSE = 0.8  # of the solution's lines
+CLOSE = 0.6  # of the solution's lines
 TELLING_COMMENT = 5  # words. However many share such a comment, the solution is where it came from
 
 
@@ -110,7 +108,7 @@ class Census:
         return Likeness(surprise - chances, shared, authors)
 
     def with_solution(self, one: Entrant) -> Likeness:
-        """Nor is anybody a witness who has the solution's own words, or nearly all its lines."""
+        """Nobody is a witness who has the solution's own words, or most of its lines."""
         authors = 1 << one.author
         rest = self._having(None) & ~(authors | self._have_seen_it)
         close = (self._having(one.lines) | self._having(self.solution)) & rest

@@ -105,6 +105,7 @@ def test_unchanged_work_is_not_compared_again(term, monkeypatch):
         assert term.grade() == PAIRS and contents(term.out / "similarity") == before
 
 
+@pytest.mark.slow
 def test_a_withdrawn_attempt_is_not_compared(term):
     entries = (
         f"[[withdrawn]]\nstudent = '{p.student}'\nassignment = 'layernorm'\n"

@@ -4,7 +4,7 @@ import ast
 import random
 
 import pytest
-from helpers import ROOT, edited, stub
+from helpers import RIGHT, ROOT, edited, stub
 
 from benchmarks import copies
 from benchmarks.habits import drawn
@@ -105,6 +105,14 @@ def test_the_solution_is_listed_however_many_have_it(name):
     found = listed(name, others, **{f"z{n}": pasted for n in range(30)})
     assert set(found) == {(f"z{n}", "solution") for n in range(30)}
     assert found["z0", "solution"].reason.startswith("The solution's markers are still in it.")
+
+
+def test_also_when_the_whole_class_has_padded_it():
+    padded = [
+        edited(RIGHT, "    u = dy * gamma", f"    k = {n}\n    u = dy * gamma") for n in range(20)
+    ]
+    found = listed("layernorm", [ast.unparse(ast.parse(source)) for source in padded])
+    assert set(found) == {(f"s{n:02}", "solution") for n in range(20)}
 
 
 def test_markers_round_ones_own_answer_are_not_enough():

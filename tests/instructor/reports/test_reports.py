@@ -22,6 +22,8 @@ from grader.results import Origin, Policy
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 MARKUP = "<img src=x onerror=document.title=1>"
 LOW_CONTRAST = (Path(__file__).parent / "low_contrast.js").read_text()
+WITH_EVERY_TONE = """for (const tone of ["follows", "not_started", "passed", "failed"])
+    document.body.insertAdjacentHTML("beforeend", `<p class="exercise status ${tone}">A</p>`)"""
 RAISING = starting_with(f"wide = '{'w' * 300}'\nraise ValueError")
 
 
@@ -172,6 +174,7 @@ def test_text_has_enough_contrast_and_fits_a_phone(visit, scheme):
     for name in ("index.html", *names, "similarity/adam.html"):
         page = visit(name, 320, scheme)
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        page.evaluate(WITH_EVERY_TONE)
         assert page.evaluate(LOW_CONTRAST) == [], name
     page.add_style_tag(content="h1 { color: #777 }")
     assert len(page.evaluate(LOW_CONTRAST)) == 1
