@@ -81,7 +81,7 @@ export class Exercises {
       const atCursor = all.filter((each) => [current, current?.split(".")[0]].includes(each.unit) && each.status !== "not_started");
       const changed = all.filter((each, index) => each.status !== before[index].status);
       const mended = atCursor.find((each) => changed.includes(each));
-      const shown = atCursor.find(isFailing) ?? changed.find(isFailing) ?? mended ?? all.find(isFailing) ?? atCursor[0];
+      const shown = atCursor.find(isFailing) ?? changed.find(isFailing) ?? mended ?? all.find(isFailing) ?? atCursor[0] ?? changed[0];
       this.chosen = shown?.name ?? this.chosen;
       this.#draw();
       byId("checks").scrollTop = 0;
