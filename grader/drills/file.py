@@ -13,7 +13,7 @@ from grader.submission.document import Document
 WIDTH = 100
 FILE = '''"""A drill on {topic}.
 
-Write {backward}. `grader drill` checks it and, once it is right, sets the next drill.
+Write {backward}. In a terminal, `grader drill` checks it and then sets the next drill.
 """
 
 import numpy as np

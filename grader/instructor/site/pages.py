@@ -58,6 +58,7 @@ def _details(suite: Suite, walkthroughs: Mapping[str, Markup]) -> dict[str, Any]
             function=exercise.function,
             unit=exercise.unit,
             stub=definition(suite.stub, exercise.function),
+            method_stub=exercise.method and definition(suite.stub, exercise.unit),
             has_hints=bool(exercise.hints or exercise.hints_for),
             walkthrough=walkthroughs.get(exercise.name),
         )

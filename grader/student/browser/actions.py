@@ -126,7 +126,9 @@ class Actions:
         about = f"A new drill on {LEVELS[level]}."
         if again := [RULES[rule].title for rule in weak_rules(tries) if rule in drill.rules]:
             about += f" It practises {'; '.join(again)}."
-        return dict(text=drill_file(drill), about=about, replaces_work=current.holds_work)
+        replaces_work = current.holds_work
+        current.replace_with(drill)  # for its hints to start again; the page decides about the text
+        return dict(text=drill_file(drill), about=about, replaces_work=replaces_work)
 
     def drill_as_set(self) -> str:
         current = DrillFile(self.workspace, self.file)

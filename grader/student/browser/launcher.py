@@ -24,7 +24,9 @@ from grader.worker.house_rules import HouseRules
 from grader.worker.launching import Launcher, Stopped, Worker
 from grader.worker.runtime import warm_up
 
-SLOWDOWN = 3.0  # Python's loops take twice as long in WebAssembly, and a tablet is slower still
+# By how much the two parts of a time limit grow. The course's part is mostly a wait for an endless
+# loop. The allowance is for loops over single entries, which are many times slower here.
+BASE_SLOWDOWN, ALLOWANCE_SLOWDOWN = 2.0, 20.0
 # A slip such as `np.random.seed = 0` must reach neither the checker nor the next check.
 SHARED_MODULES = ("builtins", "math", "random", "numpy", "numpy.linalg", "numpy.random")
 RECURSION_LIMIT = 1000
@@ -97,7 +99,9 @@ class InlineWorker(Worker):
     def ask(self, request: bytes, seconds: float) -> Any:
         watchdog, replies = self.interpreter.watchdog, io.BytesIO()
         self.interpreter.trace = ""
-        watchdog.arm(SLOWDOWN * seconds, self.limits.memory_mb)
+        base = min(seconds, self.limits.seconds)
+        seconds = BASE_SLOWDOWN * base + ALLOWANCE_SLOWDOWN * (seconds - base)
+        watchdog.arm(seconds, self.limits.memory_mb)
         try:
             if not watchdog.cause:
                 with self._own_names():

@@ -14,7 +14,7 @@ from grader.worker.messages import Load, encode_request, read_reply
 from grader.worker.modules import MAIN, Source, pack_modules
 from grader.worker.trees import Tree, as_code, pack_nodes
 
-SECONDS = 20.0  # an experiment may train a small model
+ALLOWANCE = 1.2  # seconds, which the launcher stretches: an experiment may train a small model
 EXPERIMENT = "the lesson's code"
 STOPS = {
     "timeout": "It ran for too long, and was stopped. Is there a loop that never ends?",
@@ -41,7 +41,8 @@ def run_script(
     request = Load("", "", pack_modules(sources, {}), as_script=True)
     with contextlib.closing(launcher.start(torch=False)) as worker:
         try:
-            reply = read_reply(worker.ask(encode_request(request), SECONDS))
+            seconds = launcher.limits.seconds + ALLOWANCE
+            reply = read_reply(worker.ask(encode_request(request), seconds))
         except Stopped as stop:
             problem = STOPS.get(stop.cause, "It ended Python.")
             return _outcome("", problem, next(iter(stop.places()), None))

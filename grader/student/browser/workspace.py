@@ -29,7 +29,8 @@ def hold(files: dict[str, str]) -> None:
 
 def changed_notes(held: dict[str, str]) -> dict[str, str | None]:
     """What the checker has noted since, such as hints given, for the page to keep or to drop."""
-    now = {f"{STATE}/{path.name}": path.read_text("utf-8") for path in HOME.glob(f"{STATE}/*")}
+    notes = filter(Path.is_file, (HOME / STATE).iterdir())
+    now = {f"{STATE}/{path.name}": path.read_text("utf-8") for path in notes}
     paths = (path for path in held | now if path.startswith(f"{STATE}/"))
     return {path: now.get(path) for path in paths if now.get(path) != held.get(path)}
 

@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("site")]
 PATIENCE = 120_000  # milliseconds; no test here is timed
 SETTINGS = """
 [assignments.layernorm.limits]
-seconds = 1.5
+seconds = 2
 [assignments.mlp]
 [assignments.drill]
 level = 2
@@ -157,6 +157,14 @@ def test_a_learners_whole_journey(learner, site, tmp_path):
     learner.choose("#walkthrough")
     assert page.locator("#walkthrough-text .katex").count()
 
+    # An exercise that the file lacks gets its stub back.
+    learner.checks(RIGHT.partition("def rmsnorm_backward")[0], "2 of 3")
+    learner.choose("#chip-rmsnorm_backward")
+    learner.choose("#write")
+    keys.type("return 0")
+    keys.press("Control+Enter")
+    learner.sees("#status", "Not yet right: rmsnorm_backward")
+
     # An endless loop: the page still takes typing, and the checker names the line.
     learner.checks(starting_with("while x.size: x = x + 1"), "Checking")
     keys.type("# still here")
@@ -245,6 +253,7 @@ def test_drills_for_practice_leave_the_marked_one_alone(learner, tmp_path):
     learner.choose("#skip")
     learner.sees("#status", "A new drill on broadcasting")
     learner.checks(LEVEL_2, "It passes")
+    learner.sees("#forward", "pooled = act.mean(axis=0)")
 
     learner.opens("Backpropagation by hand")
     learner.opens("Differentiate a random")

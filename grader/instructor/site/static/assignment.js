@@ -16,7 +16,11 @@ function edited() {
   places.set("lesson", name);
 }
 
-const bench = new Bench(assignment, { check: () => exercises.check(), startingCode: () => stub, edited });
+const bench = new Bench(assignment, {
+  check: () => exercises.check(),
+  startingCode: () => stub,
+  edited,
+});
 bench.prepare();
 const exercises = new Exercises(bench, assignment);
 if (assignment.steps) offerTraining(bench, exercises, assignment);
@@ -24,11 +28,17 @@ if (assignment.steps) offerTraining(bench, exercises, assignment);
 const lesson = typeset(byId("lesson"));
 for (const code of lesson.querySelectorAll(PYTHON_BLOCKS)) {
   const onclick = () => bench.run(code.textContent);
-  code.parentElement.after(element("p", {}, element("button", { onclick }, "Run this below my code")));
+  code.parentElement.after(
+    element("p", {}, element("button", { onclick }, "Run this below my code")),
+  );
 }
 for (const code of lesson.querySelectorAll(":is(h2, h3) > code")) {
   const exercise = assignment.exercises.find((each) => each.unit === code.textContent);
-  const properties = { className: "write", ariaLabel: `Write ${code.textContent}`, onclick: () => exercises.write(exercise) };
+  const properties = {
+    className: "write",
+    ariaLabel: `Write ${code.textContent}`,
+    onclick: () => exercises.write(exercise),
+  };
   if (exercise) code.after(element("button", properties, "Write it"));
 }
 

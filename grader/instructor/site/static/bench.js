@@ -44,23 +44,32 @@ export class Bench {
   }
 
   #save(text) {
+    if (text === work.get(this.file)) return; // it came from another tab, which may have gone on
     const isSaved = work.set(this.file, text);
-    Object.assign(byId("saved"), isSaved ? { textContent: "saved", className: "quiet" } : { textContent: NOT_SAVED, className: "failed" });
+    Object.assign(
+      byId("saved"),
+      isSaved
+        ? { textContent: "saved", className: "quiet" }
+        : { textContent: NOT_SAVED, className: "failed" },
+    );
   }
 
   #connect(check) {
-    for (const button of document.querySelectorAll("button[data-view]")) button.onclick = () => showView(button.dataset.view);
-    for (const button of document.querySelectorAll("button[data-tab]")) button.onclick = () => showTab(button.dataset.tab);
+    for (const button of document.querySelectorAll("button[data-view]"))
+      button.onclick = () => showView(button.dataset.view);
+    for (const button of document.querySelectorAll("button[data-tab]"))
+      button.onclick = () => showTab(button.dataset.tab);
     byId("check").onclick = check;
     byId("run").onclick = () => this.run();
     byId("stop").onclick = () => this.checker.stop();
     byId("download").onclick = () => download(this.file, this.editor.text);
-    byId("grow").onclick = () => (byId("grow").ariaPressed = byId("bench").classList.toggle("grown"));
+    byId("grow").onclick = () =>
+      (byId("grow").ariaPressed = byId("bench").classList.toggle("grown"));
     byId("skip").onclick = () => {
       showView("code");
       this.editor.focus();
     };
-    byId("upload").onclick = () => chooseFiles((files) => this.#upload(files));
+    byId("upload").onclick = () => chooseFiles((files) => this.#upload(files, check));
     byId("reset").onclick = () => this.#reset();
     addEventListener("keydown", (event) => {
       if (!(event.ctrlKey || event.metaKey) || !["Enter", "s"].includes(event.key)) return;
@@ -69,12 +78,13 @@ export class Bench {
     });
   }
 
-  #upload(files) {
-    return this.doing("Reading your files…", async () => {
-      const changed = await upload(this.checker, files);
-      this.editor.text = work.get(this.file) ?? this.editor.text;
-      return [`Uploaded ${changed.join(", ")}.`];
+  async #upload(files, check) {
+    const before = this.editor.text;
+    await this.doing("Reading your files…", async () => {
+      const showWork = () => (this.editor.text = work.get(this.file) ?? this.editor.text);
+      return [await upload(this.checker, files, showWork)];
     });
+    if (this.editor.text !== before) await check();
   }
 
   async #reset() {
@@ -118,7 +128,11 @@ export class Bench {
   }
 
   ask(action, options = {}, extras = {}) {
-    return this.checker.ask(action, options, { ...extras, name: this.name, files: { [this.file]: this.editor.text } });
+    return this.checker.ask(action, options, {
+      ...extras,
+      name: this.name,
+      files: { [this.file]: this.editor.text },
+    });
   }
 
   /** A button that names a place, and goes there if it is in this file. */
@@ -136,8 +150,15 @@ export class Bench {
       fill(
         byId("output"),
         printed && element("pre", {}, printed),
-        problem && element("p", { className: "failed" }, problem, " ", location && this.place(location)),
-        !printed && !problem && element("p", { className: "quiet" }, "It ran, and printed nothing. Call a function inside print(…) to see its value."),
+        problem &&
+          element("p", { className: "failed" }, problem, " ", location && this.place(location)),
+        !printed &&
+          !problem &&
+          element(
+            "p",
+            { className: "quiet" },
+            "It ran, and printed nothing. Call a function inside print(…) to see its value.",
+          ),
       );
       return problem ? ["It stopped with an error.", "failed"] : ["It ran to the end."];
     });

@@ -20,7 +20,13 @@ export class Checker {
 
   /** Calls a method of grader.student.browser.actions, on the work as it is now. `name` is the assignment's. */
   ask(action, options = {}, { name = "", onNews, uploads = [], files = {} } = {}) {
-    const request = { action, name, options, uploads, files: { ...work.all(), ...notes.all(), ...files } };
+    const request = {
+      action,
+      name,
+      options,
+      uploads,
+      files: { ...work.all(), ...notes.all(), ...files },
+    };
     const stopped = this.#stopped;
     const reply = this.#queue.then(() => {
       if (stopped !== this.#stopped) throw new Refusal("Stopped.");

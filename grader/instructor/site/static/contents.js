@@ -2,7 +2,7 @@
 
 import { Checker } from "./checker.js";
 import { byId, element, fill, say, site } from "./page.js";
-import { places, progress, recordProgress } from "./store.js";
+import { places, progress } from "./store.js";
 import { chooseFiles, downloadAll, upload } from "./transfer.js";
 
 const checker = new Checker();
@@ -19,8 +19,12 @@ function showProgress() {
   for (const { name, statuses, passed, isDone } of chapters) {
     const card = document.querySelector(`[data-name="${name}"]`);
     card.classList.toggle("done", isDone);
-    fill(card.querySelector(".pips"), statuses.map((status) => element("i", { className: `pip ${status}` })));
-    if (progress.get(name)) card.querySelector(".count").textContent = `${passed} of ${statuses.length} passed`;
+    fill(
+      card.querySelector(".pips"),
+      statuses.map((status) => element("i", { className: `pip ${status}` })),
+    );
+    if (progress.get(name))
+      card.querySelector(".count").textContent = `${passed} of ${statuses.length} passed`;
   }
   const value = chapters.reduce((sum, each) => sum + each.passed, 0);
   const max = chapters.reduce((sum, each) => sum + each.statuses.length, 0);
@@ -45,16 +49,9 @@ async function reporting(act) {
   }
 }
 
-async function uploadAndCheck(files) {
+function uploadAll(files) {
   say("Reading your files…", "busy");
-  const changed = await upload(checker, files);
-  for (const { name } of site.course.filter((each) => changed.includes(`${each.name}.py`))) {
-    say(`Checking ${name}.py…`, "busy");
-    // The lesson's own page says why, if this one cannot be checked.
-    recordProgress(name, await checker.ask("check", {}, { name }).catch(() => ({ exercises: [] })));
-    showProgress();
-  }
-  return `Uploaded ${changed.join(", ")}.`;
+  return reporting(() => upload(checker, files, showProgress));
 }
 
 byId("download").onclick = () =>
@@ -62,7 +59,7 @@ byId("download").onclick = () =>
     downloadAll();
     return "Your work is in my-work.zip.";
   });
-byId("upload").onclick = () => chooseFiles((files) => reporting(() => uploadAndCheck(files)));
+byId("upload").onclick = () => chooseFiles(uploadAll);
 showProgress();
 addEventListener("pageshow", showProgress); // the Back button may bring the page back as it was
 addEventListener("storage", showProgress);

@@ -1,12 +1,29 @@
 // CodeMirror, set up for Python.
 
 import { autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } from "@codemirror/commands";
+import {
+  defaultKeymap,
+  history,
+  historyKeymap,
+  indentWithTab,
+  isolateHistory,
+} from "@codemirror/commands";
 import { python, pythonLanguage } from "@codemirror/lang-python";
-import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import {
+  bracketMatching,
+  indentOnInput,
+  indentUnit,
+  syntaxHighlighting,
+} from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
-import { EditorView, highlightActiveLine, highlightActiveLineGutter, keymap, lineNumbers } from "@codemirror/view";
+import {
+  EditorView,
+  highlightActiveLine,
+  highlightActiveLineGutter,
+  keymap,
+  lineNumbers,
+} from "@codemirror/view";
 import { classHighlighter, highlightCode } from "@lezer/highlight";
 import { element } from "./page.js";
 
@@ -18,11 +35,23 @@ export class Editor {
     // The page takes Ctrl+Enter, wherever the focus is.
     const keys = defaultKeymap.filter(({ key }) => key !== "Mod-Enter");
     const extensions = [
-      [lintGutter(), lineNumbers(), highlightActiveLine(), highlightActiveLineGutter(), EditorView.lineWrapping],
+      [
+        lintGutter(),
+        lineNumbers(),
+        highlightActiveLine(),
+        highlightActiveLineGutter(),
+        EditorView.lineWrapping,
+      ],
       [python(), syntaxHighlighting(classHighlighter), indentUnit.of("    "), indentOnInput()],
       [history(), bracketMatching(), closeBrackets(), highlightSelectionMatches()],
       autocompletion({ activateOnTyping: false }),
-      keymap.of([...closeBracketsKeymap, ...keys, ...searchKeymap, ...historyKeymap, indentWithTab]),
+      keymap.of([
+        ...closeBracketsKeymap,
+        ...keys,
+        ...searchKeymap,
+        ...historyKeymap,
+        indentWithTab,
+      ]),
       EditorView.contentAttributes.of({ "aria-label": "Your code", "aria-describedby": "keys" }),
       EditorView.updateListener.of((update) => update.docChanged && changed(this.text)),
     ];
@@ -52,7 +81,8 @@ export class Editor {
     for (const [index, text] of this.text.split("\n").entries()) {
       const [, indent, keyword, name] = DEFINITION.exec(text) ?? [];
       if (name && !indent) owner = keyword === "class" ? name : null;
-      if (name && (owner || !indent)) found.push({ name: indent ? `${owner}.${name}` : name, line: index + 1 });
+      if (name && (owner || !indent))
+        found.push({ name: indent ? `${owner}.${name}` : name, line: index + 1 });
     }
     return found;
   }
@@ -64,7 +94,9 @@ export class Editor {
   /** The name of the function or method that the cursor is in. */
   get current() {
     const { doc, selection } = this.view.state;
-    return this.#definitions().findLast(({ line }) => line <= doc.lineAt(selection.main.head).number)?.name;
+    return this.#definitions().findLast(
+      ({ line }) => line <= doc.lineAt(selection.main.head).number,
+    )?.name;
   }
 
   #line(number) {
@@ -82,12 +114,18 @@ export class Editor {
 
   /** Each mark has a line and a message, and perhaps an excerpt. */
   mark(marks) {
-    const diagnostics = marks.map((mark) => ({ ...this.#range(mark), severity: "error", message: mark.message }));
+    const diagnostics = marks.map((mark) => ({
+      ...this.#range(mark),
+      severity: "error",
+      message: mark.message,
+    }));
     this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
   }
 
   reveal(line) {
-    this.view.dispatch({ effects: EditorView.scrollIntoView(this.#line(line).from, { y: "nearest", yMargin: 70 }) });
+    this.view.dispatch({
+      effects: EditorView.scrollIntoView(this.#line(line).from, { y: "nearest", yMargin: 70 }),
+    });
   }
 
   goTo(mark) {
@@ -96,23 +134,46 @@ export class Editor {
     this.focus();
   }
 
+  /** Where a definition starts, and its text. */
+  #body(name) {
+    const line = this.lineOf(name);
+    const { from } = this.#line(line);
+    const next = this.#definitions().find(
+      (each) => each.line > line && !each.name.startsWith(`${name}.`),
+    );
+    return {
+      from,
+      body: this.view.state.sliceDoc(from, next && this.#line(next.line).from).trimEnd(),
+    };
+  }
+
+  /** At the end of the file, or else as the last method of a class. */
+  add(code, className) {
+    const { from, body } = className ? this.#body(className) : { from: 0, body: this.text };
+    // What follows the class at the top level is no part of it.
+    const length = className ? body.split(/\n+(?=\S)/)[0].length : body.length;
+    this.view.dispatch({ changes: { from: from + length, insert: `\n\n${code}\n` } });
+  }
+
   /** Shows a function, with the cursor where its code goes. Typing replaces a stub's `raise`. */
   open(name) {
-    const line = this.lineOf(name);
-    if (!line) return;
-    const { from } = this.#line(line);
-    const next = this.#definitions().find((each) => each.line > line && !each.name.startsWith(`${name}.`));
-    const body = this.view.state.sliceDoc(from, next && this.#line(next.line).from).trimEnd();
+    if (!this.lineOf(name)) return;
+    const { from, body } = this.#body(name);
     const [start, end] = [from + body.indexOf(UNWRITTEN), from + body.length];
-    const selection = start < from ? { anchor: end } : { anchor: start, head: start + UNWRITTEN.length };
-    this.view.dispatch({ selection, effects: EditorView.scrollIntoView(from, { y: "start", yMargin: 16 }) });
+    const selection =
+      start < from ? { anchor: end } : { anchor: start, head: start + UNWRITTEN.length };
+    this.view.dispatch({
+      selection,
+      effects: EditorView.scrollIntoView(from, { y: "start", yMargin: 16 }),
+    });
   }
 }
 
 /** Python as nodes, in the editor's colours. */
 export function highlighted(code) {
   const nodes = [];
-  const put = (text, className) => nodes.push(className ? element("span", { className }, text) : text);
+  const put = (text, className) =>
+    nodes.push(className ? element("span", { className }, text) : text);
   highlightCode(code, pythonLanguage.parser.parse(code), classHighlighter, put, () => put("\n"));
   return nodes;
 }

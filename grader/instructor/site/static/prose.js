@@ -11,6 +11,7 @@ export function typeset(parent) {
     const displayMode = formula.tagName === "DIV";
     katex.render(formula.textContent, formula, { displayMode, throwOnError: false, strict: false });
   }
-  for (const code of parent.querySelectorAll(PYTHON_BLOCKS)) fill(code, highlighted(code.textContent));
+  for (const code of parent.querySelectorAll(PYTHON_BLOCKS))
+    fill(code, highlighted(code.textContent));
   return parent;
 }

@@ -38,8 +38,12 @@ class Drawer {
 
   all() {
     const keys = [...Object.keys(stored()), ...unsaved.keys()];
-    const names = keys.filter((key) => key.startsWith(this.prefix)).map((key) => key.slice(this.prefix.length));
-    return Object.fromEntries(names.map((name) => [name, this.get(name)]).filter(([, value]) => value !== null));
+    const names = keys
+      .filter((key) => key.startsWith(this.prefix))
+      .map((key) => key.slice(this.prefix.length));
+    return Object.fromEntries(
+      names.map((name) => [name, this.get(name)]).filter(([, value]) => value !== null),
+    );
   }
 
   /** Calls back when another tab changes this entry. */

@@ -4,7 +4,9 @@
   const KEY = "backprop-grader:theme";
   const style = document.documentElement.style;
   const isDark = () =>
-    style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    style.colorScheme
+      ? style.colorScheme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
   try {
     style.colorScheme = localStorage.getItem(KEY) ?? "";
   } catch {

@@ -17,14 +17,18 @@ export const isFailing = (exercise) => !["passed", "not_started"].includes(exerc
 
 /** The checker puts code between backticks. */
 export function paragraph(text, className = "") {
-  const parts = text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  const parts = text
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? element("code", {}, part) : part));
   return text && element("p", { className }, parts);
 }
 
 /** Underlines, in the editor, each place in this file that went wrong. */
 export function markPlaces(bench, exercises) {
   const here = exercises.filter((each) => isFailing(each) && each.location?.file === bench.file);
-  bench.editor.mark(here.map(({ location, excerpt, words }) => ({ line: location.line, excerpt, message: words })));
+  bench.editor.mark(
+    here.map(({ location, excerpt, words }) => ({ line: location.line, excerpt, message: words })),
+  );
 }
 
 export function heading({ name, status, points }) {
@@ -37,17 +41,18 @@ export function heading({ name, status, points }) {
   );
 }
 
-export function feedback(bench, exercise) {
-  const { location, excerpt, words, steps, notes, remarks, printed } = exercise;
+export function feedback(exercise) {
+  const { excerpt, words, steps, notes, remarks, printed } = exercise;
   const [before, marked, after] = excerpt ?? [];
   const step = ([name, verdict]) =>
     element("li", {}, element("code", {}, name), element("span", { className: verdict }, verdict));
   return [
     excerpt && element("pre", { className: "excerpt" }, before, element("mark", {}, marked), after),
     words.split("\n").map((line) => paragraph(line, "words")),
-    isFailing(exercise) && location && element("p", {}, bench.place(location, excerpt)),
     notes.map((note) => paragraph(note, "notice")),
-    isFailing(exercise) && steps.length > 0 && element("ul", { className: "steps" }, steps.map(step)),
+    isFailing(exercise) &&
+      steps.length > 0 &&
+      element("ul", { className: "steps" }, steps.map(step)),
     remarks.map((remark) => paragraph(remark, "quiet")),
     printed && folded("What it printed", { open: true }, element("pre", {}, printed)),
   ];
@@ -56,12 +61,24 @@ export function feedback(bench, exercise) {
 /** A small case: its inputs, and the answer's values on it. */
 export function smallCase({ remarks, inputs, trace }) {
   const shownInputs = inputs && element("pre", {}, highlighted(inputs));
-  return element("div", { id: "step_through-reply" }, paragraph(remarks), shownInputs, element("pre", {}, trace));
+  return element(
+    "div",
+    { id: "step_through-reply" },
+    paragraph(remarks),
+    shownInputs,
+    element("pre", {}, trace),
+  );
 }
 
 export function allChecks({ checks, account }) {
   const row = ({ status, words, points }) =>
-    element("tr", {}, element("td", { className: status }, status), element("td", {}, words), element("td", {}, points));
+    element(
+      "tr",
+      {},
+      element("td", { className: status }, status),
+      element("td", {}, words),
+      element("td", {}, points),
+    );
   const table = element("table", { className: "checks" }, checks.map(row));
   return checks.length > 0 && folded("All checks", {}, paragraph(account, "quiet"), table);
 }

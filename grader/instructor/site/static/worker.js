@@ -21,7 +21,10 @@ const watchdog = {
   arm(seconds, memoryMb) {
     this.calls += 1;
     this.cause = this.endings[this.calls] ?? "";
-    this.limits = { time: performance.now() + 1000 * seconds, memory: memoryBytes() + memoryMb * MB };
+    this.limits = {
+      time: performance.now() + 1000 * seconds,
+      memory: memoryBytes() + memoryMb * MB,
+    };
     postMessage({ calling: this.calls, seconds });
   },
 
@@ -44,7 +47,10 @@ const watchdog = {
 };
 
 async function unzipped(address, vendor) {
-  const [response, { unzipSync }] = await Promise.all([fetch(address), import(`${vendor}fflate/esm/browser.js`)]);
+  const [response, { unzipSync }] = await Promise.all([
+    fetch(address),
+    import(`${vendor}fflate/esm/browser.js`),
+  ]);
   if (!response.ok) throw new Error(`${address}: ${response.status}`);
   return Object.entries(unzipSync(new Uint8Array(await response.arrayBuffer())));
 }
@@ -55,7 +61,9 @@ function write(path, bytes) {
 }
 
 async function loadPython(vendor) {
-  const modules = ["pyodide.js", "pyodide.asm.js"].map((name) => import(`${vendor}pyodide/${name}`));
+  const modules = ["pyodide.js", "pyodide.asm.js"].map(
+    (name) => import(`${vendor}pyodide/${name}`),
+  );
   const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(modules);
   const env = { PYTHONHASHSEED: "0", PYTHONBREAKPOINT: "0", PYTHONDONTWRITEBYTECODE: "1" };
   pyodide = await loadPyodide({ indexURL: `${vendor}pyodide/`, createPyodideModule, env });
@@ -75,12 +83,16 @@ async function prepare({ vendor, action, name, uploads }) {
   if (hasSuite) needed.push(`checks/${name}.zip`);
   if (hasSuite && action === "step_through") needed.push(`checks/small/${name}.zip`);
   const absent = needed.filter((zip) => !installed.has(zip));
-  const [, ...zips] = await Promise.all([pyodide ? null : loadPython(vendor), ...absent.map((zip) => unzipped(zip, vendor))]);
+  const [, ...zips] = await Promise.all([
+    pyodide ? null : loadPython(vendor),
+    ...absent.map((zip) => unzipped(zip, vendor)),
+  ]);
   const packages = pyodide.runPython("import sys; sys.path[-1]");
   for (const [path, bytes] of zips.flat()) write(`${packages}/${path}`, bytes);
   for (const zip of absent) installed.add(zip);
   if (!checker) startChecker();
-  for (const file of uploads) write(`${UPLOADS}/${file.name}`, new Uint8Array(await file.arrayBuffer()));
+  for (const file of uploads)
+    write(`${UPLOADS}/${file.name}`, new Uint8Array(await file.arrayBuffer()));
 }
 
 function outcomeOf({ action, name, files, options, endings }) {
@@ -92,7 +104,10 @@ function outcomeOf({ action, name, files, options, endings }) {
     console.error(error);
     if (watchdog.limits) return { call: watchdog.calls, ending: "crashed", isSpent: true };
     const reason = String(error.message).trim().split("\n").at(-1);
-    return { refusal: `The checker itself failed, which is no fault of yours. ${reason}`, isSpent: true };
+    return {
+      refusal: `The checker itself failed, which is no fault of yours. ${reason}`,
+      isSpent: true,
+    };
   }
 }
 
