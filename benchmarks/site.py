@@ -48,7 +48,7 @@ def in_chromium(scratch: Path) -> None:
     heading("The site, in seconds", "Assignment", *columns)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        for name in course.all_names:
+        for name in course.select(None):
             with browser.new_context() as context:  # with an empty cache
                 page = context.new_page()
                 page.goto(f"{lessons}/{name}.html")

@@ -174,7 +174,8 @@ def test_a_learners_whole_journey(learner, site, tmp_path):
 
     # Neither a spoilt NumPy nor what an answer prints outlasts its check.
     spoiling = "np.sqrt = np.abs = None\nprint('<img src=x>')\nnp.sqrt(x)"
-    learner.checks(starting_with(spoiling), "Error: layernorm_backward")
+    learner.checks(starting_with(spoiling), "0 of 3 exercises pass")
+    learner.choose("#chip-layernorm_backward")
     learner.sees(".card", "<img src=x>")
     learner.checks(RIGHT, "3 of 3 exercises pass")
 
@@ -214,7 +215,6 @@ def test_a_loop_that_no_signal_ends_still_gets_the_checkers_verdict(learner):
     learner.opens("LayerNorm")
     learner.choose("#skip")
     endless = starting_with("import itertools\nsum(itertools.count())")
-    learner.checks(endless, "Too slow: layernorm_backward. 2 of 3")
     learner.checks(endless, "Checking")
     learner.choose("#stop")
     learner.sees("#status", "Stopped")
@@ -224,6 +224,7 @@ def test_a_loop_that_no_signal_ends_still_gets_the_checkers_verdict(learner):
     learner.sees(
         "#output", f"ZeroDivisionError: division by zero Go to line {RIGHT.count(chr(10)) + 2}"
     )
+    learner.checks(endless, "Too slow: layernorm_backward. 2 of 3")
 
 
 def test_the_capstones_curve_grows_as_it_trains(learner):
