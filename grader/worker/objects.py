@@ -6,6 +6,7 @@ a function again, from plain values to plain values, so the rest of the engine t
 
 import inspect
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from grader.worker.harnesses import Answer, WrongForm, is_objection
@@ -15,7 +16,7 @@ HARNESS = "grader.worker.objects:whole_case"
 
 class Binding(NamedTuple):
     harness: str = ""  # the spec's; without one, an instance is made and the method is called
-    others: Sequence[str] = ()  # the student's further definitions, which the harness takes
+    others: Sequence[str] = ()  # the student's further definitions, which the harness uses
     made_with: Sequence[str] = ()  # the inputs for the constructor
     method: str = ""
     called_with: Sequence[str] = ()
@@ -39,12 +40,19 @@ def answer_in(scope: Mapping[str, Any], name: str, binding: Any, support: Any) -
     harness, others, made_with, method, called_with, forward, forward_with = binding
 
     def through_harness(inputs: dict[str, Any]) -> Any:
+        function, given = getattr(support, harness), support.solution
+        theirs = {name: scope[name] for name in others}
+        parameters = list(inspect.signature(function).parameters)[1:]
+        taken = {name: theirs[name] for name in parameters if name in theirs}
+        support.solution = SimpleNamespace(**vars(given) | theirs)
         try:
-            return getattr(support, harness)(own, **{n: scope[n] for n in others}, **inputs)
+            return function(own, **taken | inputs)
         except ValueError as error:
             if is_objection(error):
                 raise WrongForm(str(error)).with_traceback(error.__traceback__) from None
             raise
+        finally:
+            support.solution = given
 
     def through_method(inputs: dict[str, Any]) -> Any:
         def given(names: Sequence[str]) -> list[Any]:
@@ -55,7 +63,8 @@ def answer_in(scope: Mapping[str, Any], name: str, binding: Any, support: Any) -
             owner = own(*given(made_with))
         if forward:
             getattr(owner, forward)(*given(forward_with))
-        return getattr(owner, method)(*given(called_with))
+        found = getattr(owner, method)
+        return found(*given(called_with)) if callable(found) else found  # as a property is not
 
     return through_harness if harness else through_method
 

@@ -191,8 +191,9 @@ def _parts(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, str]]:
     is_sequence = isinstance(value, list | tuple) and not all(isinstance(v, Number) for v in value)
     if depth < 3 and (is_sequence or (isinstance(value, dict) and value)):
         items = value.items() if isinstance(value, dict) else enumerate(value)
-        for key, item in list(items)[:MOST_PARTS]:
-            yield from _parts(f"{name}[{key!r}]", item, depth + 1)
+        for position, (key, item) in enumerate(list(items)[:MOST_PARTS]):
+            label = f"{type(key).__name__} {position}" if fields(key) else repr(key)
+            yield from _parts(f"{name}[{label}]", item, depth + 1)
     elif text := shown(value):
         yield name, text
     elif depth < 2:  # of an object, the numbers; what else it holds may lead to a whole graph

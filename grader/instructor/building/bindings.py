@@ -1,24 +1,31 @@
 """What an exercise's checks are handed of the student's work: a function, or classes and more."""
 
+import ast
 import inspect
+import re
 from typing import Any
 
 import numpy as np
 
 from grader.instructor.building.proofreading.inputs import required_by
 from grader.instructor.building.versions import Version
-from grader.instructor.course.solution import top_level
+from grader.instructor.course.solution import make_stub, top_level, written_functions
 from grader.kinds.function import Function
+from grader.submission.cells import Cell
+from grader.submission.document import Document
+from grader.submission.statements import Statement
 from grader.suite.data import Exercise
 from grader.worker.objects import Binding, answer_in
 
 
-def binding_of(spec: Function, solution: Version) -> Binding | None:
-    """None for a plain function, which is called as it is."""
+def binding_of(spec: Function, solution: Version, shipped: str = "") -> Binding | None:
+    """None for a plain function, which is called as it is. `shipped` is the harness's code."""
     name, _, method = spec.answered_by.partition(".")
     own = getattr(solution.module, name)
     if spec.harness:
         others = _definitions_taken(spec, solution)
+        others += _borrowed(shipped, solution.source, bool(others) or inspect.isclass(own))
+        others = list(dict.fromkeys(others))
         return Binding(spec.harness.__name__, others) if others or inspect.isclass(own) else None
     if not method:
         return None
@@ -65,6 +72,23 @@ def _definitions_taken(spec: Function, solution: Version) -> list[str]:
     return names
 
 
+def _borrowed(shipped: str, source: str, has_objects: bool) -> list[str]:
+    """What the harness takes from `solution`, and would not work with the answer as it is given.
+
+    That is whatever rests on code that students write and, among objects, on any class.
+    """
+    if not (names := sorted(set(re.findall(r"\bsolution\.(\w+)", shipped)))):
+        return []
+    document, written = Document("", "", [Cell(None, source)]), written_functions(source)
+
+    def is_theirs(statement: Statement) -> bool:
+        is_class = isinstance(statement.node, ast.ClassDef)
+        return (is_class and has_objects) or not statement.names.bound.isdisjoint(written)
+
+    stub = Document("", "", [Cell(None, make_stub(source))])
+    return [n for n in names if stub.definition(n) and any(map(is_theirs, document.needed_by([n])))]
+
+
 def plain_function(spec: Function, solution: Version) -> tuple[Any, list[str]]:
     """The solution's function, unless it takes a harness or an instance, and the inputs wanted."""
     if spec.harness:
@@ -87,7 +111,7 @@ def _parameters(solution: Version, unit: str, function: Any) -> list[str]:
     """A decorator may leave nothing but `*args` to be seen, and then the `def` tells."""
     try:
         parameters = list(inspect.signature(function).parameters.values())
-    except ValueError:
+    except (ValueError, TypeError):
         parameters = []
     is_hidden = not parameters or any(p.kind is p.VAR_POSITIONAL for p in parameters)
     if is_hidden and (code := solution.code_of(unit)):

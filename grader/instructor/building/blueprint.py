@@ -158,7 +158,8 @@ class Blueprint:
         harness = spec.harness.__name__ if spec.harness else drive
         calls_once = bool(spec.plan) and not spec.is_statistical
         function, _, method = spec.answered_by.partition(".")
-        binding = binding_of(spec, self.right_versions[0])
+        shipped = self._extract([spec.harness]) if spec.harness else ""
+        binding = binding_of(spec, self.right_versions[0], shipped)
         return Exercise(
             name=spec.name,
             function=function,

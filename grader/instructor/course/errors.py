@@ -46,10 +46,7 @@ def _in_the_specs_terms(error: Exception) -> str | None:
         if error.obj.__name__ == "solution":
             return f"The solution has no {error.name}.{_offer(error.name, vars(error.obj))}"
         if error.obj.__name__ == "course_code":
-            return (
-                f"Code that students get finds only given code in `solution`, and {error.name} is "
-                f"not given. For the student's own, give the harness a parameter {error.name}."
-            )
+            return f"This code goes to students, and their `solution` has no {error.name}."
     return None
 
 

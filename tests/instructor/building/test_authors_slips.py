@@ -140,7 +140,7 @@ IN_THE_SPEC = [
     (("return Scale(pad)", "Scale(pad)"), "the harness scaling returns None"),
     (("apply(x)", "apply(x), 1"), "returns 2 values, but the spec has no `returns`"),
     (("Scale(pad).apply(x)", "dict(y=x)"), r"Add keyed=True and returns=\['y'\]"),
-    (("Scale(pad).apply(x)", "solution.backward(x)"), "give the harness a parameter backward"),
+    ((*also("invariants=[same]"), "dx, dx", "solution.square(dx), 0"), "`solution` has no square"),
     (("pad=2", "pad=2, f=np.tanh", "x, pad):", "x, pad, f):"), "gives the function tanh in f"),
     (('"Look again.", ', ""), "lost needs a sentence"),
     (('{"@ W.T": "@ W.T * 2"}', '"@ W.T", "@ W"'), "lost needs an edit, which is a dict"),

@@ -9,7 +9,8 @@ def powers(rng):
     return dict(a=rng.normal(size=(2, 3)), exponent=int(rng.integers(3, 6)))
 
 
-def through(MatMul, Tensor, a, b, dy):
+def through(MatMul, a, b, dy):
+    Tensor = solution.Tensor
     node = MatMul()(Tensor(a), Tensor(b))
     return [grad.array for grad in node.op.gradient(Tensor(dy), node)]
 
