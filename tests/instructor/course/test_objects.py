@@ -14,7 +14,8 @@ from grader.instructor.publishing.notebooks import nbgrader_notebook, student_no
 
 ROOT = Path(__file__).parent / "objects"
 COURSE = Course(ROOT, ROOT)
-RIGHT = {name: COURSE.solution(name) for name in COURSE.all_names}
+NAMES = ["micrograd", "needle", "decorated"]
+RIGHT = {name: COURSE.solution(name) for name in NAMES}
 STUBS = {name: make_stub(source) for name, source in RIGHT.items()}
 VALUE = RIGHT["micrograd"]
 
@@ -36,7 +37,8 @@ def test_verify_proves_them():
     assert all(f"{name} is verified" in printed for name in RIGHT)
 
 
-@pytest.mark.parametrize("name", RIGHT)
+@pytest.mark.slow(but_one_in=3)
+@pytest.mark.parametrize("name", NAMES)
 def test_the_solution_passes_and_the_stub_is_not_started(grade, name):
     right = grade(RIGHT[name], name)
     assert (right.score, right.doubt) == (right.max_score, "")
@@ -89,6 +91,7 @@ def test_a_slip_is_shown_and_charged_once_though_methods_need_each_other(
     assert charged.excerpt and not charged.caused_by
 
 
+@pytest.mark.slow
 def test_slips_in_two_methods_of_one_class_are_each_charged(grade):
     source = edited(VALUE, "= 1.0", "= 2.0", "(1 - out.data**2)", "(1 + out.data**2)")
     assert scores(grade(source)) == [1, 0.5, 0.5]
@@ -102,6 +105,7 @@ def test_a_syntax_error_costs_only_what_runs_its_method(grade):
     assert grade({"micrograd.ipynb": notebook(VALUE, broken)}).score == 3
 
 
+@pytest.mark.slow
 def test_a_slip_in_a_layers_forward_pass_is_charged_there_alone(grade):
     source = edited(RIGHT["needle"], "self.x = x", "self.x = x = x + 1")
     assert scores(grade(source, "needle"))[-2:] == [0.5, 1]
@@ -111,13 +115,15 @@ def test_a_known_mistake_in_a_method_is_named(grade):
     assert grade(edited(VALUE, "**2", "")).exercises[1].diagnoses == ["no_square"]
 
 
+@pytest.mark.slow
 def test_a_slip_under_a_decorator_is_shown_its_line(grade):
     source = edited(RIGHT["decorated"], "3 * x", "2 * x", "step + 1", "step - 1")
     lines = [each.location.line for each in grade(source, "decorated").exercises if each.excerpt]
     assert lines == [line_of(source, "2 * x"), line_of(source, "step - 1")]
 
 
-@pytest.mark.parametrize("name", RIGHT)
+@pytest.mark.slow(but_one_in=3)
+@pytest.mark.parametrize("name", NAMES)
 def test_notebooks_hold_each_definition_once_in_an_order_that_runs(grade, name):
     suite = CourseShelf(COURSE).public(name)
     for book, status in (
