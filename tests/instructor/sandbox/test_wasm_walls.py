@@ -69,9 +69,10 @@ def outcomes(wasm, *attempts):
     return ast.literal_eval(result.exercises[0].printed.splitlines()[0])
 
 
-# Promises settle only once Python has ended, so this keeps Deno running after that.
+# Promises settle only once Python has ended, so this keeps Deno running, and Python quiet.
 AWAITING = """
 Deno.exit = () => {};
+Deno.stderr.writeSync = (bytes) => bytes.length;
 globalThis.inWorker = (code) => new Promise((done, fail) => {
   const worker = new Worker(URL.createObjectURL(new Blob([code + ";close()"])), {type: "module"});
   worker.onmessage = done;
