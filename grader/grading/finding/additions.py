@@ -15,9 +15,12 @@ def additions(editor: Editor) -> Iterator[Edit]:
         if (value := editor.trace.first(node)) is None or value.dtype == bool:
             continue
         found: list[Change] = []
-        if value.dtype.kind == "i" and not value.ndim and not isinstance(node, ast.BinOp):
+        is_count = value.dtype.kind == "i" and not value.ndim
+        if is_count and not isinstance(node, ast.BinOp):
             counts = ("1", *(n for n, v in editor.numbers.items() if isinstance(v, int)))
             found += (("size", f"{editor.bracketed(node)} {s} {n}") for n in counts for s in "-+")
+        elif is_count and isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv):
+            found.append(("size", f"{editor.bracketed(node)} + 1"))  # the posts of a fence
         if editor.is_term(node):
             found += _to_a_term(editor, editor.bracketed(node), value)
         is_argument = isinstance(editor.parents[node], ast.Call)

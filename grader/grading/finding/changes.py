@@ -32,6 +32,7 @@ CONFUSED = """sum mean prod, max min, amax amin, maximum minimum, argmax argmin,
     uniform normal"""
 ALIKE = {name: group.split() for group in CONFUSED.split(",") for name in group.split()}
 TAKE_AXES = (*REDUCTIONS, "swapaxes", "argmax", "size", "softmax", "unsqueeze")
+JOINS = ("stack", "concatenate", "cat")
 KEEPDIMS = ("keepdims", "keepdim")
 BLOCKS = (ast.For, ast.If, ast.While)
 
@@ -175,6 +176,8 @@ def _of_call(editor: Editor, node: ast.Call) -> Iterator[Change]:
     for keyword in node.keywords:
         others = [each for each in arguments if each != editor.text(keyword)]
         yield "keepdims" if keyword.arg in KEEPDIMS else "extra", call(others)
+    if name in JOINS and len(arguments) == 1:
+        yield from (("axis", call([*arguments, axis])) for axis in ("1", "-1"))
     if name in REDUCTIONS:
         given = {keyword.arg for keyword in node.keywords}
         yield from (

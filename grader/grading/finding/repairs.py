@@ -85,16 +85,17 @@ class Repairs:
         return self._makes_a_count(hit.step) and not hit.edits[0].adds
 
     def _makes_a_count(self, step: Step) -> bool:
-        value = self.failure.trace.first(step.value)
-        return (
-            bool(step.targets) and value is not None and value.dtype.kind == "i" and not value.ndim
+        values = map(self.failure.trace.first, step.results)
+        return bool(step.targets) and all(
+            value is not None and value.dtype.kind == "i" and not value.ndim for value in values
         )
 
     def _search(self) -> None:
         failure, first = self.failure, self.failure.first[:1]
         steps, written = failure.by_suspicion, self.written
         # The search widens: the first step to depart, what feeds it, and then the rest.
-        counts = list(filter(self._makes_a_count, steps))
+        checked = self.bench.exercise.partners  # whose counts their own exercises have tested
+        counts = [s for s in steps if self._makes_a_count(s) and s.function not in checked]
         self._settles(failure.carriers, written, together=True)
         if self._settles(early := [*counts, *first], written):
             return

@@ -78,6 +78,13 @@ class Trace:
             changed = step.listing.text(step.changed)
             yield step.statement, "", f"; __see__({number(step.statement)}, {changed})"
 
+    @property
+    def turns(self) -> int:
+        """How often loops ran the average expression, in one call of the answer."""
+        counts = [count for count in self.counts.values() if count] or [1]
+        calls = self.counts.get(next(iter(self.counts), None)) or 1
+        return max(1, round(sum(counts) / len(counts) / calls))
+
     def first(self, node: Any) -> Any:
         return self.values[node][0] if node in self.values else None
 
