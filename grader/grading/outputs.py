@@ -82,7 +82,7 @@ def read_outputs(suite: Suite, exercise: Exercise, case: Case, value: Any) -> Ou
             )
         elif not has_shape_of(array, wanted):
             text = f"has shape {array.shape}, but should be {_shape(wanted)}"
-            outputs.problems[name] = Problem("empty" if array.shape == (0,) else "shape", text)
+            outputs.problems[name] = Problem("shape" if array.size else "empty", text)
             if any(array.size == other.size for other in expected.values()):
                 outputs.misshapen[name] = array.copy()
         elif not np.isfinite(array).all():

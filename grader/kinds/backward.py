@@ -52,7 +52,7 @@ class Backward(Function):
                 name=self.forward.__name__,
                 parameters=parameters_of(self.forward),
                 outputs=[name.removeprefix("d").removeprefix("grad_") for name in self.upstreams],
-                backward=parameters,
+                takes=parameters,
                 cache=self.cache,
             )
             if not self.is_statistical:
@@ -127,7 +127,14 @@ class Backward(Function):
 
     @staticmethod
     def drive(answer: Answer, forward: Answer, /, _plan: Plan, **inputs: Any) -> Any:
-        return forward_and_back(answer, forward, _plan, inputs)
+        """The cache goes from one to the other as it is, and never leaves the worker."""
+        others = copy.deepcopy(inputs) if inputs.get(USED_AGAIN) else {}
+        _, cache = run_forward(forward, _plan, inputs)
+        if others:
+            rolled = {n: np.roll(a, 1) for n, a in others.items() if isinstance(a, np.ndarray)}
+            with contextlib.suppress(Exception):  # it need not take these
+                run_forward(forward, _plan, others | rolled)
+        return call_in_order(answer, _plan["takes"], inputs | {_plan["cache"]: cache})
 
     def objective(self, inputs: Inputs, output: str) -> tuple[Array, Summands] | None:
         """The loss, or else each output of forward times its upstream gradient."""
@@ -168,17 +175,6 @@ def _used_again(maker: CaseMaker) -> CaseMaker:
 
     vars(used_again).update(vars(maker), weight=USED_AGAIN_WEIGHT)
     return used_again
-
-
-def forward_and_back(backward: Answer, forward: Answer, plan: Plan, inputs: Inputs) -> Any:
-    """The cache goes from one to the other as it is, and never leaves the worker."""
-    others = copy.deepcopy(inputs) if inputs.get(USED_AGAIN) else {}
-    _, cache = run_forward(forward, plan, inputs)
-    if others:
-        rolled = {n: np.roll(a, 1) for n, a in others.items() if isinstance(a, np.ndarray)}
-        with contextlib.suppress(Exception):  # it need not take these
-            run_forward(forward, plan, others | rolled)
-    return call_in_order(backward, plan["backward"], inputs | {plan["cache"]: cache})
 
 
 def _gradient(point: Array, summands: Summands) -> Array:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.suite.data import Target
+from grader.suite.data import Target, miss
 from grader.suite.inputs import Array
 
 Law = dict[str, Any]
@@ -21,7 +21,7 @@ SAME = 1e-4  # relative; single precision is well within it
 SEEN = 5  # times in each entry, before a value is taken for one of only two
 LEAST_ERROR = 2e-3  # for a statistic that does not vary in the solution's draws
 TOGETHER = 0.3  # the correlation beyond which entries count as one
-ZEROS, SIZE, STRAYS, SHIFT, SPREAD, SHAPE = range(6)  # the positions of the statistics of values
+ZEROS, SIZE, STRAYS, SHIFT, SPREAD, SHAPE, FROZEN = range(7)  # among the statistics of values
 
 
 def learn(stack: Array, count: int) -> Law:
@@ -36,7 +36,7 @@ def learn(stack: Array, count: int) -> Law:
     ) >= SEEN
     # Entries with opposite means that rise and fall together would otherwise cancel.
     is_negative = mean < -4 * scale / math.sqrt(len(first))
-    law = dict(mean=mean, scale=np.where(is_negative, -scale, scale))
+    law = dict(mean=mean, scale=np.where(is_negative, -scale, scale), varies=not _is_frozen(stack))
     if is_discrete:
         law |= dict(low=low, high=high, slack=slack)
     widening = math.sqrt(1 / count + 1 / len(rest))  # the solution's own mean is an estimate too
@@ -45,6 +45,10 @@ def learn(stack: Array, count: int) -> Law:
         law[f"{name}_allowed"] = RADIUS * np.hypot(widening * each.std(axis=1), LEAST_ERROR)
     law["values_allowed"][STRAYS] = 0.5 / (count * mean.size)  # one is too many
     return law
+
+
+def _is_frozen(stack: Array) -> bool:
+    return bool((stack == stack[0]).all())
 
 
 def _standardised(stack: Array, law: Law) -> Array:
@@ -58,20 +62,25 @@ def _by_draw(array: Array) -> Array:
 def _values(stack: Array, law: Law) -> Array:
     """(statistics, draws): what the entries are like, one by one."""
     z, mean = _standardised(stack, law), law["mean"]
-    size = _by_draw(stack * mean) / (np.mean(mean * mean) + 1e-300)
+    size = stack * mean / (np.mean(mean * mean) + 1e-300)
     strays = np.zeros(stack.shape, bool)
     if "low" in law:
         strays = np.minimum(np.abs(stack - law["low"]), np.abs(stack - law["high"])) > law["slack"]
     shape = np.abs(z) - 0.4 * z * z  # near a normal distribution, the spread has no part in this
-    others = (stack == 0, strays, z, z * z, shape)
-    return np.insert([_by_draw(each) for each in others], SIZE, size, axis=0)
+    frozen = np.full(len(stack), law["varies"] and _is_frozen(stack))
+    return np.array(
+        [_by_draw(each) for each in (stack == 0, size, strays, z, z * z, shape, frozen)]
+    )
 
 
 def _links(stack: Array, law: Law) -> Array:
     """(axes, draws): the correlation of neighbours along each axis. Axis 0 runs over the draws."""
     z = _standardised(stack, law)
-    z = (z - z.mean()) / max(z.std(), 0.3)  # rounding errors are not to be magnified
-    return np.array([_by_draw(z * np.roll(z, 1, a)) * (z.shape[a] > 1) for a in range(z.ndim)])
+    z = z - z.mean(axis=0)
+    z /= max(z.std(), 0.1)  # rounding errors are not to be magnified
+    links = np.array([_by_draw(z * np.roll(z, 1, a)) * (z.shape[a] > 1) for a in range(z.ndim)])
+    links[0] += z.var() / (len(z) - 1)  # what taking out each entry's own mean has cost
+    return links
 
 
 def measured(stack: Array, law: Law) -> tuple[Array, Array]:
@@ -79,9 +88,12 @@ def measured(stack: Array, law: Law) -> tuple[Array, Array]:
     values, links = _values(stack, law).mean(axis=1), _links(stack, law).mean(axis=1)
     # Entries that move together make the other statistics noisy, which is no further mistake.
     together = links - law["links"] > np.maximum(TOGETHER, law["links_allowed"])
+    together[0] |= bool(values[FROZEN])
     noise = math.sqrt(np.prod(stack.shape, where=together, initial=1))
     calmer = law["values"] + (values - law["values"]) / noise
-    calmer[STRAYS] = values[STRAYS]
+    calmer[[STRAYS, FROZEN]] = values[[STRAYS, FROZEN]]
+    if miss(calmer, Target(law["values"], law["values_allowed"])) > 1:
+        return calmer, law["links"]  # under another law, the links' errors are not known
     return calmer, np.where(together, links, law["links"] + (links - law["links"]) / noise)
 
 
@@ -95,8 +107,10 @@ def values_allowed(found: Array, law: Law, count: int) -> Array:
 
 def describe_values(name: str, found: Array, target: Target) -> str:
     """The plainest of the statistics that are out, or else the one that is furthest out."""
-    errors, expected = (np.abs(found - target.value) / target.allowed)[: SHAPE + 1], target.value
+    errors, expected = (np.abs(found - target.value) / target.allowed)[: FROZEN + 1], target.value
     worst = next((i for i in (ZEROS, SIZE, STRAYS, SPREAD) if errors[i] > 1), np.argmax(errors))
+    if found[FROZEN]:
+        return f"{name} is the same on every call, and should be random"
     if worst == ZEROS:
         shares = f"{found[ZEROS]:.0%} of the entries of {name} are 0"
         return f"{shares}, and about {expected[ZEROS]:.0%} should be"

@@ -10,7 +10,9 @@ from grader.records import dataclass
 from grader.suite.inputs import Inputs
 from grader.worker.harnesses import Answer, WrongForm
 
-Plan = dict[str, Any]  # how to call the student's functions: their parameters and their outputs
+# How to call the student's functions: the forward pass's `name`, `parameters` and `outputs`, and
+# what the exercise's own function `takes`.
+Plan = dict[str, Any]
 
 
 @dataclass
@@ -26,7 +28,9 @@ class Forward(Function):
         if "cache" in self.weights:
             raise GraderError("`returns` names only the outputs before the cache.")
         super().meet(solve, parameters)
-        self.plan = dict(name="it", parameters=parameters, outputs=list(self.weights))
+        self.plan = dict(
+            name="it", parameters=parameters, takes=parameters, outputs=list(self.weights)
+        )
 
     @staticmethod
     def without_cache(returned: Any) -> Any:

@@ -60,6 +60,7 @@ class Function:
     # Set by `meet`. `drive` gets these other functions of the student's, and then this as `_plan`.
     partners: list[str] = field(default_factory=list, init=False)
     plan: dict[str, Any] = field(default_factory=dict, init=False)
+    has_its_shapes: Callable[[Inputs], bool] | None = field(default=None, init=False)
 
     # How the kind is driven and measured. Its `drive` runs in the worker, and only collects values.
     drive: ClassVar[Callable[..., Any] | None] = None
@@ -104,6 +105,7 @@ class Function:
         shaped = ShapedCases(self.shapes, lambda inputs: outputs(self.with_derived(inputs)))
         self.cases, self.hard = [*shaped.ordinary(), *self.cases], [*shaped.hard(), *self.hard]
         self.large = self.large or shaped.large()
+        self.has_its_shapes = shaped.describes
         return shaped.floats
 
     def with_derived(self, inputs: Inputs) -> Inputs:

@@ -17,7 +17,7 @@ from numpy.random import default_rng
 
 from grader.errors import GraderError
 from grader.kinds import draws
-from grader.kinds.backward import Backward, direction, forward_and_back, place_of
+from grader.kinds.backward import Backward, direction, place_of
 from grader.kinds.forward import Forward, Plan, call_in_order, run_forward
 from grader.kinds.function import Function, Solver, Summands, worst_entry
 from grader.records import dataclass
@@ -137,7 +137,7 @@ class RandomBackward(_Random, Backward):
     """The backward pass of a `RandomForward`, which takes its cache.
 
     Each output holds the statistics of a gradient, then how it compares with the slopes of the
-    student's forward pass, and last whether that forward pass fails to repeat itself.
+    student's forward pass, and last whether they could not be compared.
     """
 
     def meet(self, solve: Solver | None, parameters: list[str]) -> None:
@@ -160,10 +160,13 @@ class RandomBackward(_Random, Backward):
     @staticmethod
     def drive(answer: Answer, forward: Answer, /, _plan: Plan, **inputs: Any) -> Any:
         names, seed = _plan["gradients"], inputs[GENERATOR]
-        seeded = _seeded(inputs, seed)
+        seeded, losses = _seeded(inputs, seed), []
         stacks: dict[str, list[Array]] = {name: [] for name in names}
         for _ in range(inputs["calls"]):
-            returned = forward_and_back(answer, forward, _plan, _fresh(seeded))
+            fresh = _fresh(seeded)
+            outputs, cache = run_forward(forward, _plan, fresh)
+            losses.append(_weighted(outputs, _plan, inputs))
+            returned = call_in_order(answer, _plan["takes"], fresh | {_plan["cache"]: cache})
             gradients = [returned] if len(names) == 1 else returned
             if not isinstance(gradients, tuple | list) or len(gradients) != len(names):
                 raise WrongForm(f"it should return {len(names)} values ({', '.join(names)})")
@@ -175,8 +178,7 @@ class RandomBackward(_Random, Backward):
             """On the draw that the first of those calls made."""
             moved = _fresh(_seeded(inputs, seed))
             _array_for(name, moved)[...] += nudge
-            pairs = zip(run_forward(forward, _plan, moved)[0], _plan["upstreams"], strict=True)
-            return sum(float(np.sum(out * np.asarray(inputs.get(n, 1.0)))) for out, n in pairs)
+            return _weighted(run_forward(forward, _plan, moved)[0], _plan, inputs)
 
         def slopes(name: str, step: float) -> list[float]:
             nudges = step * direction((DIRECTIONS, *stacks[name][0].shape))
@@ -185,7 +187,8 @@ class RandomBackward(_Random, Backward):
         return dict(
             stacks={name: np.array(stack) for name, stack in stacks.items()},
             slopes={name: np.array([slopes(name, step) for step in STEPS]) for name in names},
-            repeats=len({loss(names[0], 0.0) for _ in range(3)}) == 1,
+            losses=np.array(losses),
+            repeats=all(loss(names[0], 0.0) == losses[0] for _ in range(3)),
         )
 
     @staticmethod
@@ -193,8 +196,16 @@ class RandomBackward(_Random, Backward):
         outputs = {}
         for name in exercise.weights:
             values, _ = _measured(returned, case, name)
-            factor = _factor(returned["stacks"][name][0], returned["slopes"][name])
-            outputs[name] = np.append(values, [factor, not returned["repeats"]])
+            stack = returned["stacks"][name].reshape(case.inputs["calls"], -1)
+            if returned["repeats"]:
+                claimed = direction((DIRECTIONS, stack.shape[1])) @ stack[0]
+                factor = _factor(claimed, returned["slopes"][name], norm(stack[0]))
+            else:
+                # The forward pass is charged for that. If it is linear, as dropout is, then the
+                # slope along the input itself is the loss, and needs no second call.
+                claimed = stack @ _array_for(name, case.inputs).ravel()
+                factor = _factor(claimed, [returned["losses"]], 0)
+            outputs[name] = np.append(values, [factor, not (factor or returned["repeats"])])
         return outputs
 
     def reference(self, case: Case, outputs: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -215,9 +226,7 @@ class RandomBackward(_Random, Backward):
         factor, is_erratic = values[name][-2:]
         gradient = "the gradient of your own forward pass, on the same draw"
         if is_erratic:
-            text = (
-                f"Your forward pass does not repeat its draws from rng, so {name} cannot be checked"
-            )
+            text = f"{name} cannot be checked until your forward pass draws from rng alone"
         elif factor == 0:
             text = f"{name} is not {gradient}"
         elif abs(factor - 1) > AGREEMENT:
@@ -277,10 +286,15 @@ def _measured(returned: Any, case: Case, name: str) -> tuple[Array, Array]:
     return draws.measured(stack, law)
 
 
-def _factor(gradient: Array, slopes: Array) -> float:
-    """How many times the forward pass's own gradient it is, or 0 if it is no multiple of that."""
-    claimed = direction((DIRECTIONS, *gradient.shape)).reshape(DIRECTIONS, -1) @ gradient.ravel()
-    allowed = AGREEMENT * max(norm(claimed), norm(gradient))
+def _weighted(outputs: Sequence[Any], plan: Plan, inputs: Inputs) -> float:
+    """The loss whose gradients the upstream ones are."""
+    pairs = zip(outputs, plan["upstreams"], strict=True)
+    return sum(float(np.sum(out * np.asarray(inputs.get(name, 1.0)))) for out, name in pairs)
+
+
+def _factor(claimed: Array, slopes: Sequence[Array], floor: float) -> float:
+    """How many times one of the lists of slopes it is, or 0 if it is a multiple of none."""
+    allowed = AGREEMENT * max(norm(claimed), floor)
     if any(norm(claimed - found) <= allowed for found in slopes):
         return 1.0
     factors = ((claimed @ found / (found @ found), found) for found in slopes if found.any())

@@ -99,6 +99,15 @@ class ShapedCases:
         """The lists are gone through side by side, and a short one starts again."""
         return {name: values[turn % len(values)] for name, values in self.choices.items()}
 
+    def describes(self, inputs: Inputs) -> bool:
+        """Whether the arrays have these shapes, as far as their plain names tell."""
+        known, pairs = _whole(inputs), list[tuple[str, int]]()
+        for name, shape in self.arrays.items():
+            pairs += zip(shape.axes, np.shape(inputs.get(name, 0)), strict=False)
+        known = {axis: size for axis, size in pairs if axis in self.dimensions} | known
+        told = ((axis, size) for axis, size in pairs if {*NAME.findall(axis)} <= {*known})
+        return all(_value(axis, known) == size for axis, size in told)
+
     def ordinary(self) -> list[CaseMaker]:
         turns = max([2, *map(len, self.choices.values())])
         titles = [("random", "random inputs"), ("other_sizes", "inputs of other sizes")]

@@ -127,7 +127,7 @@ def test_any_right_way_of_drawing_passes(draw, marked):
         ("dropout", "< p) / p", "< p) * 1.0", 0, r"out is 0\.(69|7|71) times"),
         ("dropout", "< p) / p", "< p) / (p + 0.001)", 0, "a value that no right draw gives"),
         ("dropout", "rand(*x.shape)", "rand(x.shape[1])", 0, "Along axis 0, the draws are more"),
-        ("dropout", "random.rand", "random.RandomState(0).rand", 0, "not independent of the last"),
+        ("dropout", "random.rand", "random.RandomState(0).rand", 0, "the same on every call"),
         ("dropout", "dout * cache", "dout * np.flip(cache)", 1, "not the gradient of your own"),
         ("dropout", "dout * cache", "dout * np.sign(cache)", 1, "dx is 0.7 times the gradient"),
         ("sampling", "rng.normal", "np.random.normal", 0, "does not use rng"),

@@ -27,6 +27,12 @@ def test_settings_are_handed_on_and_may_be_sizes():
     assert makers[2].__doc__ == "random inputs with groups = 5"
 
 
+def test_it_can_tell_whether_inputs_still_have_the_shapes():
+    shaped = ShapedCases(dict(x="n h", W="h 4*h"), dict)
+    assert shaped.describes(dict(x=np.ones((3, 2)), W=np.ones((2, 8))))
+    assert not shaped.describes(dict(x=np.ones((3, 2)), W=np.ones((2, 4))))
+
+
 def test_labels_lie_below_their_bound():
     case = ShapedCases(dict(x="n c", y="n < c"), dict).large()(np.random.default_rng(0))
     assert case["y"].dtype.kind == "i" and 0 <= case["y"].min() < case["y"].max() < len(case["x"].T)

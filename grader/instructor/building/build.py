@@ -215,7 +215,8 @@ class _Builder:
                 return False
             return any(miss(found.get(n), t) > 1e-3 for n, t in case.expected[STANDARD].items())
 
-        numbers = (n for n in case.arguments if _is_number(case.inputs[n]))
+        own = self.spec.plan.get("takes", case.arguments)
+        numbers = (n for n in case.arguments if n in own and _is_number(case.inputs[n]))
         return [] if self.spec.derive else list(filter(matters, numbers))
 
     def _run(self, version: Version, case: Case) -> Any:

@@ -143,9 +143,12 @@ def _least(lowest: Sizes, apart: Set[tuple[int, ...]], works: Callable[[Sizes], 
 
 
 def _options(sizes: Sizes, old: int, new: int) -> Iterator[Sizes]:
-    """One size changed: alone, and then with any that may be a product of it and another."""
+    """One size changed: alone, and then with those that may be its products or its multiples."""
     changed = sizes | {old: new}
     yield changed
     products = {old * n: new * changed[n] for n in sizes if n > 1 and old * n in sizes}
     if products:
         yield changed | products
+    multiples = {n: n // old * new for n in sizes if n > old and n % old == 0 and sizes[n] == n}
+    if multiples:  # as the 4 * h columns of a gated layer
+        yield changed | multiples

@@ -95,7 +95,9 @@ class _Shrinker:
         """A case with its expected outputs, unless anything suggests that the inputs are bad."""
         if self.traits and not self.traits <= traits(drawn):
             return None
-        old = self.case
+        old, fits = self.case, self.spec.has_its_shapes
+        if fits and fits(self.drawn) and not fits(drawn):  # broadcasting may hide this
+            return None
         try:
             inputs = self.spec.refitted(self.spec.with_derived(drawn))
             case = Case(
