@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 NAMES = sorted(path.parent.name for path in ROOT.glob("assignments/*/spec.py"))
-POINTS = 180  # of the whole course
+POINTS = 208  # of the whole course
 
 
 def solution(name, *edits):
