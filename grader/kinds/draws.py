@@ -22,6 +22,10 @@ SEEN = 5  # times in each entry, before a value is taken for one of only two
 LEAST_ERROR = 2e-3  # for a statistic that does not vary in the solution's draws
 TOGETHER = 0.3  # the correlation beyond which entries count as one
 ZEROS, SIZE, STRAYS, SHIFT, SPREAD, SHAPE, FROZEN = range(7)  # among the statistics of values
+HOW_TO_READ = (
+    "the numbers sum up many calls: the share of zeros, the size (about 1 is right), the share of "
+    "impossible values, a shift, a variance, a shape, and 1 if all calls gave the same."
+)
 
 
 def learn(stack: Array, count: int) -> Law:

@@ -37,7 +37,6 @@ class _Random(Function):
     """What the forward and the backward pass share."""
 
     noise, is_statistical, is_entrywise = 1.0, True, False
-    how_to_read = "These are statistics of many calls on the same inputs."
 
     def add_shaped_cases(self, outputs: Solver) -> list[str]:
         large = self.large
@@ -71,6 +70,10 @@ class RandomForward(_Random, Forward):
     _: KW_ONLY
     returns: Sequence[str] | Mapping[str, float] = ("out", "independence")
     key_output = "out"  # noise of any sort is independent
+    how_to_read = (
+        f"For out, {draws.HOW_TO_READ} For independence, they are the correlation from call to "
+        "call and along each axis, and 1 if rng is ignored."
+    )
 
     def meet(self, solve: Solver | None, parameters: list[str]) -> None:
         super().meet(solve, parameters)
@@ -139,6 +142,11 @@ class RandomBackward(_Random, Backward):
     Each output holds the statistics of a gradient, then how it compares with the slopes of the
     student's forward pass, and last whether they could not be compared.
     """
+
+    how_to_read = (
+        f"Here {draws.HOW_TO_READ} Then come the ratio to your forward pass's slopes (0 if there "
+        "is none), and 1 if those could not be taken."
+    )
 
     def meet(self, solve: Solver | None, parameters: list[str]) -> None:
         super().meet(solve, parameters)

@@ -3,6 +3,9 @@
 import pytest
 from helpers import edited, line_of, solution
 
+from grader.instructor.building.blueprint import Blueprint
+from grader.instructor.building.small_cases import build_small_suite
+
 NAIVE = """import numpy as np
 def conv_forward(x, w, b, stride, pad):
     N, C, H, W = x.shape
@@ -58,6 +61,12 @@ def test_a_slip_is_shown_its_line_and_charged_once(name, source, old, new, kit):
     assert first.excerpt and first.location.line == line_of(source, old)
     assert 0 < first.score < first.max_score
     assert all(other.score == other.max_score for other in others)
+
+
+def test_plot_has_no_slopes_for_a_random_layer(kit):
+    suite = build_small_suite(Blueprint(kit.course, "convolution"), kit.public("convolution"))
+    assert suite.exercise("conv_backward").details["slopes"]
+    assert not suite.exercise("dropout_backward").details["slopes"]
 
 
 def test_a_tie_may_be_shared_out_by_lot(kit):

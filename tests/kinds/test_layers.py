@@ -4,7 +4,7 @@ import contextlib
 import re
 
 import pytest
-from helpers import edited, grader, line_of, statuses, write
+from helpers import ROOT, edited, grader, line_of, statuses, write
 from layers_course import LAYERS, answer, files
 
 from grader.errors import GraderError
@@ -52,6 +52,15 @@ def test_standard_layers_need_no_wrapper(name, marked):
 def test_verify_proves_them(name, tmp_path):
     write(tmp_path, files(name))
     assert f"{name} is verified" in grader("verify", name, "--jobs", "1")
+
+
+@pytest.mark.slow
+def test_the_manuals_examples_build(tmp_path):
+    page = (ROOT / "docs" / "layers.md").read_text()
+    write(tmp_path, dict(re.findall(r"`([\w/]+\.py)`:\n\n```python\n(.*?)```", page, re.DOTALL)))
+    for name in ("affine", "dropout"):
+        suite = build_suite(Blueprint(Course(tmp_path, tmp_path), name), None)
+        assert suite.exercises[1].partners == [f"{name}_forward"]
 
 
 def test_a_cache_may_be_any_object(marked):

@@ -42,7 +42,7 @@ def build_small_suite(blueprint: Blueprint, public: Suite) -> Suite:
 
 def _slopes(spec: Function, exercise: Exercise) -> dict[str, dict[str, Array]]:
     """For `grader plot`: central differences at many step sizes, by case and output."""
-    if not isinstance(spec, Backward):
+    if not isinstance(spec, Backward) or spec.is_statistical:
         return {}
     return {
         case.name: {
