@@ -70,7 +70,7 @@ function setDrill() {
 form.onsubmit = async (event) => {
   event.preventDefault();
   await setDrill();
-  byId("forward").scrollIntoView({ block: "nearest" });
+  byId("forward").parentElement.scrollIntoView({ block: "nearest" });
   showTab("checks");
   bench.editor.focus();
 };

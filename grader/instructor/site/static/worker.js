@@ -7,7 +7,7 @@ const SIGNAL_EVERY_MS = 20;
 const UPLOADS = "/uploads";
 
 const installed = new Set(); // of the zips
-let pyodide, checker;
+let pyodide, packages, checker;
 const memoryBytes = () => pyodide._module.HEAP8.length;
 
 // Python reads entry 0 of its "interrupt buffer" as it runs. A getter there needs no second
@@ -67,6 +67,7 @@ async function loadPython(vendor) {
   const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(modules);
   const env = { PYTHONHASHSEED: "0", PYTHONBREAKPOINT: "0", PYTHONDONTWRITEBYTECODE: "1" };
   pyodide = await loadPyodide({ indexURL: `${vendor}pyodide/`, createPyodideModule, env });
+  packages = pyodide.runPython("import sys; sys.path[-1]"); // now, before an answer adds to it
 }
 
 function startChecker() {
@@ -87,7 +88,6 @@ async function prepare({ vendor, action, name, uploads }) {
     pyodide ? null : loadPython(vendor),
     ...absent.map((zip) => unzipped(zip, vendor)),
   ]);
-  const packages = pyodide.runPython("import sys; sys.path[-1]");
   for (const [path, bytes] of zips.flat()) write(`${packages}/${path}`, bytes);
   for (const zip of absent) installed.add(zip);
   if (!checker) startChecker();
