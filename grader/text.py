@@ -38,9 +38,10 @@ def known_name(name: str, names: Iterable[str], kind: str = "assignment") -> str
             return spellings[typed]
     from difflib import get_close_matches
 
-    methods = [key for key, known in spellings.items() if squashed(Path(known).suffix) == typed]
-    nearest = get_close_matches(squashed(name), spellings, n=1) if "." in name else []
-    nearest = nearest or (typed and methods) or get_close_matches(typed, spellings, n=1)
+    whole = squashed(name)
+    methods = [key for key, known in spellings.items() if "." in known and key.endswith(whole)]
+    nearest = methods or get_close_matches(whole, spellings, n=1)
+    nearest = nearest or get_close_matches(typed, spellings, n=1)
     choices = f"Choose from: {', '.join(spellings.values()) or 'none'}."
     advice = f"Did you mean {spellings[nearest[0]]}?" if nearest else choices
     raise GraderError(f"There is no {kind} called {name}. {advice}")

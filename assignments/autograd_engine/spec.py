@@ -201,9 +201,9 @@ def three_steps(rng: Rng) -> Inputs:
 
 
 def wave(rng: Rng) -> Inputs:
-    """200 steps that fit a wave"""
+    """100 steps that fit a wave"""
     x = rng.uniform(-3, 3, (40, 1))
-    return dict(start=network(rng, 1, 8, 1), x=x, y=np.sin(x), lr=0.05, steps=200)
+    return dict(start=network(rng, 1, 8, 1), x=x, y=np.sin(x), lr=0.05, steps=100)
 
 
 # Harnesses. An operation is checked through its own rule, and the graph on rules of ours.
@@ -330,7 +330,7 @@ def learning(figure: Any, Tensor: Any, train_step: Callable[..., float]) -> None
     params = [Tensor(array) for array in network(np.random.default_rng(0), 1, 8, 1)]
     losses: list[Any] = []
     fit.plot(x, np.sin(x), ".", color="0.5", label="targets")
-    for steps in (10, 100, 600):
+    for steps in (10, 100, 400):
         while len(losses) < steps:
             loss = train_step(params, Tensor(x), Tensor(np.sin(x)), 0.05)
             losses.append(loss.data if isinstance(loss, Tensor) else loss)

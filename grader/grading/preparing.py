@@ -22,9 +22,10 @@ def prepare(suite: Suite, exercise: Exercise, own: OwnFiles) -> Evidence:
     evidence.relies_on = _relied_on(suite, exercise, program)
     definitions = (module.definition(name) for module in program.documents.values())
     definition = next(filter(None, definitions), None)
-    if definition is None or definition.is_stub:
-        in_method = definition and _unfinished(evidence, document, definition)
-        evidence.halt = (exercise.method and in_method) or _unwritten(document, name)
+    if definition is None or (definition.is_stub and not exercise.method):
+        evidence.halt = _unwritten(document, name)
+    elif definition.is_stub:
+        evidence.halt = _unfinished(evidence, document, definition) or _unwritten(document, name)
     else:
         evidence.halt = _syntax_error(program) or _unfinished(evidence, document, definition)
         evidence.notes = list(_repeats(document, program, name))
