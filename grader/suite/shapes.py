@@ -177,7 +177,12 @@ class ShapedCases:
             else:
                 problem = problem and "the solution returns an empty array, or a huge one"
         if problem:
-            raise GraderError(f"no sizes fit its shapes, for {recipe.description}: {problem}.")
+            arrays, settings = (", ".join(names) or "none" for names in (self.arrays, self.choices))
+            raise GraderError(
+                f"no sizes fit its shapes, for {recipe.description}: {problem.rstrip('.')}. "
+                f'Arrays: {arrays}. Settings: {settings}. A shape is text, as in "3 4", and a '
+                'setting that is text goes in a list, as in ["train"].'
+            )
 
     def _sizes(self, recipe: Recipe, rng: Rng, tries: int) -> Iterator[Sizes]:
         """The best come first. Later ones are bigger, or are less unlike one another."""

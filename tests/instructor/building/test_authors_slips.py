@@ -91,6 +91,11 @@ IN_THE_SPEC = [
     ((END, 'shapes=dict(x=("n", "d"), W="d m", pad=2))\nother'), 'as one text: "n d"'),
     ((END, 'shapes=dict(x="n d/2", W="d m", pad=2))\nother'), "x='n d/2' cannot be read"),
     ((END, 'shapes=dict(x="n d", W="m 30", pad=2, z="30"))\nother', "m 30", "d+1 m"), "no sizes"),
+    ((END, 'shapes=dict(x=(2, 3), W="d m", pad=2))\nother'), "Settings: x, pad. A shape is text"),
+    (
+        ('Function("Scale", harness=scaling', 'Function("Scale.apply", shapes=dict(x="n")'),
+        "takes pad",
+    ),
     (also("large=[batch]"), "`large` should be one function"),
     (also("hard=[batch]"), "two of its cases are called batch"),
     (also("point=2"), r"no argument point. Did you mean points\?.*line 15"),

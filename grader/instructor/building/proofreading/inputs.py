@@ -100,6 +100,8 @@ def _check_given(
     if is_own and taker.startswith(("it", "the harness")):
         text += f' If that is the upstream gradient, say upstream="{missing[0]}".'
         text += "" if spec.harness else f' If it is the cache, say cache="{missing[0]}".'
+    if "rng" in missing:
+        text += " For a layer that draws at random, use a RandomForward or a RandomBackward."
     raise SpecProblem(text)
 
 

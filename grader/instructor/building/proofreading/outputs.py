@@ -39,7 +39,8 @@ def check_returned(spec: Function, suite: Suite, case: Case, value: Any) -> None
             said = "has no `returns`" if names == ["result"] else f"names {listed(names)}"
             raise SpecProblem(
                 f"{maker} returns {count} value{'' if count == 1 else 's'}, but the spec {said}. "
-                "In `returns`, give a name to each value, in order."
+                "In `returns`, give a name to each value, in order. If the last is a cache, make "
+                "the exercise a Forward."
             )
 
 
