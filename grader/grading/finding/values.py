@@ -39,8 +39,9 @@ def returns_a_constant(bench: Bench) -> bool:
     """One number or text throughout. That earns nothing, whatever work it throws away."""
     seen: set[Any] = set()
     ordinary = [case for case in bench.exercise.cases if case.role == "ordinary"]
-    if sum(t.value.size for case in ordinary for t in case.expected[STANDARD].values() if t) == 1:
-        return False  # a right answer gives only one number too
+    entries = sum(t.value.size for case in ordinary for t in case.expected[STANDARD].values() if t)
+    if bench.exercise.binding and entries == 1:
+        return False  # all that can be seen is the harness's one number, as for a right answer
 
     def note(value: Any) -> Any:
         if isinstance(value, dict | list | tuple):

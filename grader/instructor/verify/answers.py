@@ -4,6 +4,7 @@ import contextlib
 import copy
 import pickle
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from grader.submission.cells import Cell
 from grader.submission.document import Document
 from grader.suite.data import Exercise, Suite
 from grader.worker.harnesses import run_case, with_partners
-from grader.worker.modules import run_source
+from grader.worker.modules import COURSE_CODE, run_source
 
 ORACLE = "pytorch"  # answers/pytorch.py uses autograd, torch.optim or torch.nn.init
 
@@ -140,13 +141,9 @@ def _on_objects(blueprint: Blueprint, suite: Suite) -> list[str]:
     def is_plain(exercise: Exercise) -> bool:
         if exercise.binding or not exercise.harness or ":" in exercise.harness:
             return not exercise.binding
-        solution = getattr(blueprint.right_versions[0].module, exercise.function)
-        try:
-            calls = _public_calls(suite, exercise, solution)
-            pickle.dumps(calls)
-        except (pickle.PicklingError, AttributeError, TypeError):
-            return False
-        return any(result is not None for _, result in calls)
+        calls = _public_calls(suite, exercise, vars(blueprint.right_versions[0].module), _sort_of)
+        sorts = {sort for arguments, result in calls for sort in (*arguments, result)}
+        return "object" not in sorts and any(result != "nothing" for _, result in calls)
 
     return list(dict.fromkeys(e.function for e in suite.exercises if not is_plain(e)))
 
@@ -205,19 +202,21 @@ def _stored(public: Suite, exercises: list[Exercise], version: Version) -> str:
     lines = [MAP, STORED]
     for exercise in exercises:
         with np.errstate(all="ignore"):
-            calls = _public_calls(public, exercise, vars(version.module))
+            calls = _public_calls(public, exercise, vars(version.module), _storable)
         lines.append(f"{exercise.function} = look_up({pickle.dumps(calls)!r})")
     return "\n".join(lines)
 
 
-def _public_calls(public: Suite, exercise: Exercise, scope: dict[str, Any]) -> list[Any]:
-    """The arguments and the result of every call that the small public cases make."""
+def _public_calls(
+    public: Suite, exercise: Exercise, scope: dict[str, Any], kept: Callable[[Any], Any]
+) -> list[Any]:
+    """What is kept of the arguments and the result of each call that the small cases make."""
     calls = []
 
     def recording(*arguments: Any) -> Any:
-        before = [_storable(a) for a in arguments if not (callable(a) or hasattr(a, "__next__"))]
+        before = [kept(a) for a in arguments if not (callable(a) or hasattr(a, "__next__"))]
         result = scope[exercise.function](*arguments)
-        calls.append((before, _storable(result)))
+        calls.append((before, kept(result)))
         return result
 
     support = run_source(public.worker_support, solution=run_source(public.given))
@@ -226,6 +225,15 @@ def _public_calls(public: Suite, exercise: Exercise, scope: dict[str, Any]) -> l
         if case.role != "large":
             run_case(recording, support, copy.deepcopy(exercise.call(case)))
     return calls[:300]
+
+
+def _sort_of(value: Any) -> str:
+    if isinstance(value, dict | list | tuple):
+        parts = value.values() if isinstance(value, dict) else value
+        return "object" if "object" in map(_sort_of, parts) else "plain"
+    if callable(value) or type(value).__module__ in ("solution", COURSE_CODE):
+        return "object"
+    return "nothing" if value is None else "plain"
 
 
 def _storable(value: Any) -> Any:
