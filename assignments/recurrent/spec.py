@@ -147,6 +147,7 @@ LSTM_HINTS: Hints = {
 RNN_STEP: Inputs = dict(
     shapes=dict(x="n d", prev_h="n h", Wx="d h", Wh="h h", b="h"),
     large=big_rnn_batch,
+    tolerance=1e-3,  # where tanh is near 1, single precision keeps few digits of its slope
     forbids=["torch.nn.RNNCell", "torch.rnn_tanh_cell"],
 )
 RNN: Inputs = dict(

@@ -15,7 +15,7 @@ from grader.suite.inputs import Array
 
 Law = dict[str, Any]
 TO_LEARN = 800  # draws of the solution
-RADIUS = 9.0  # standard errors, in norm. For 6 normal statistics, the tail beyond is below 1e-14
+RADIUS = 8.0  # standard errors, in norm. For 6 normal statistics, the tail beyond is below 1e-11
 FARTHEST = 4.0  # standard deviations at which an entry is cut off, which keeps the tails light
 SAME = 1e-4  # relative; single precision is well within it
 SEEN = 5  # times in each entry, before a value is taken for one of only two
@@ -46,9 +46,20 @@ def learn(stack: Array, count: int) -> Law:
     widening = math.sqrt(1 / count + 1 / len(rest))  # the solution's own mean is an estimate too
     for name, each in dict(values=_values(rest, law), links=_links(rest, law)).items():
         law[name] = each.mean(axis=1)
-        law[f"{name}_allowed"] = RADIUS * np.hypot(widening * each.std(axis=1), LEAST_ERROR)
+        law[f"{name}_allowed"] = RADIUS * np.hypot(widening * _errors(each), LEAST_ERROR)
     law["values_allowed"][STRAYS] = 0.5 / (count * mean.size)  # one is too many
     return law
+
+
+def _errors(each: Array) -> Array:
+    """The spread of each statistic, widened so that those that move together count once in a norm.
+
+    With only two values to an entry, nearly all of them follow the share of zeros.
+    """
+    centred = each - each.mean(axis=1, keepdims=True)
+    spread = centred.std(axis=1)
+    units = centred / np.maximum(spread, 1e-12)[:, None]
+    return spread * np.sqrt(np.abs(units @ units.T).sum(axis=1) / each.shape[1])
 
 
 def _is_frozen(stack: Array) -> bool:
