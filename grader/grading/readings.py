@@ -87,8 +87,9 @@ class _Readings:
 
         if failing := list(filter(is_worth_searching, self.best.values())):
             reused = self.session if self.is_clean else None
-            units = {e.exercise.unit for e in self.best.values()}
-            find_leads(self.suites, failing, units, reused or self._new_session(failing))
+            find_leads(
+                self.suites, failing, self.best.values(), reused or self._new_session(failing)
+            )
 
     def run_whole(
         self, program: Program, failing: list[Evidence]

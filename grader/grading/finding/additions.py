@@ -19,6 +19,8 @@ def additions(editor: Editor) -> Iterator[Edit]:
         if is_count and not isinstance(node, ast.BinOp):
             counts = ("1", *(n for n, v in editor.numbers.items() if isinstance(v, int)))
             found += (("size", f"{editor.bracketed(node)} {s} {n}") for n in counts for s in "-+")
+            if is_variable(node):
+                found.append(("power", f"{editor.bracketed(node)} ** 0.5"))
         elif is_count and isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv):
             found.append(("size", f"{editor.bracketed(node)} + 1"))  # the posts of a fence
         if editor.is_term(node):

@@ -38,8 +38,10 @@ class Runaway(BaseException):
 
 
 class Bench:
-    def __init__(self, suite: Suite, load: Loader, work: int, skipped: Sequence[str]) -> None:
-        self.skipped = skipped
+    def __init__(
+        self, suite: Suite, load: Loader, work: int, skipped: Sequence[str], cleared: Sequence[str]
+    ) -> None:
+        self.skipped, self.cleared = skipped, cleared
         self.suite, self.exercise, self._load, self.work = suite, suite.exercises[0], load, work
         self.switched: dict[int, CodeType] = {}
         self.turns = self.cost = 0
@@ -115,7 +117,7 @@ class Bench:
                     self.work -= COMPILE_COST * sum(
                         len(s.nodes) for s in self.listings[number].steps
                     )
-                    if any(isinstance(step.statement, ast.For | ast.While) for step in self.steps):
+                    if "for " in source or "while " in source:  # only to save parsing it
                         source = (listing := Listing(source)).wrapped(_loop_bounds(listing))
                     code[number] = _compile(source, number)
         except SyntaxError:

@@ -114,6 +114,8 @@ def _of_operation(editor: Editor, node: ast.BinOp, sign: str) -> Iterator[Change
     yield from (("extra", left), ("extra", right))
     if sign in ("-", "/", "@"):
         yield "sign" if sign == "-" else "order", f"{right} {sign} {left}"
+    if sign in "+-" and isinstance(power := node.left, ast.BinOp) and isinstance(power.op, ast.Pow):
+        yield "bracket", f"({part(power.left)} {sign} {right}) ** {part(power.right)}"
     if sign == "*" and left == "(2)":
         yield "operator", f"{right} ** 2"
     ranks = [len(editor.trace.shape(side)) for side in (node.left, node.right)]
@@ -210,7 +212,7 @@ def _is_axis(editor: Editor, node: ast.AST) -> bool:
 
 def _of_value(editor: Editor, node: ast.expr) -> Iterator[Change]:
     """Another axis, number or variable in this one's place."""
-    old, value, parent = editor.text(node), editor.trace.first(node), editor.parents[node]
+    old, value, parent = editor.text(node), editor.trace.fullest(node), editor.parents[node]
     if _is_axis(editor, node):
         yield from (("axis", axis) for axis in ("-1", "0", "1", "-2", "None") if axis != old)
         call = editor.parents[parent] if isinstance(parent, ast.keyword) else parent
@@ -243,7 +245,9 @@ def _of_value(editor: Editor, node: ast.expr) -> Iterator[Change]:
             yield from (("size", other) for other in editor.scalars)
     elif value is not None and is_variable(node):
         others = [
-            name for name, other in editor.variables.items() if not np.array_equal(other, value)
+            name
+            for name, other in editor.variables.items()
+            if not np.array_equal(other, editor.trace.first(node))
         ]
         alike = [name for name in others if editor.variables[name].shape == value.shape]
         has_crashed = editor.step.value not in editor.trace.values
@@ -289,6 +293,9 @@ def _of_statement(editor: Editor) -> Iterator[Change]:
                     "repeats",
                     f"__import__('numpy').add.at({text(target.value)}, {where}, {sign}{value})",
                 )
+            if isinstance(target, ast.Subscript) and not is_variable(inner := target.value):
+                part = f"__part__[{text(target.slice)}] {sign}= {value}"
+                yield "copy", f"__part__ = {text(inner)}; {part}; {text(inner)} = __part__"
         case ast.Assign(targets):
             if step.changed or text(targets[0]) in editor.variables:
                 yield "overwrites", f"{text(targets[0])} += {value}"
@@ -308,6 +315,9 @@ def _of_place(editor: Editor) -> Iterator[Edit]:
     """The statement left out, indented otherwise, or put after the next."""
     step, listing = editor.step, editor.step.listing
     statement, place = step.statement, step.block.index(step.statement)
+    if isinstance(statement, ast.If) and not statement.orelse:
+        start = listing.span(statement)[0]
+        yield Edit(step, statement, "indent", ((start, start + len("if"), "while"),))
     if isinstance(statement, BLOCKS):
         for jump in (last for last in statement.body[-1:] if isinstance(last, ast.Break)):
             yield Edit(step, jump, "jump", ((*listing.span(jump), "continue"),))

@@ -108,6 +108,7 @@ class Editor:
                 sizes.setdefault((end, size), f"{name}.shape[{end}]")
             if array.dtype == bool and array.ndim == 1:
                 sizes[name] = f"{name}.sum()"
+        sizes |= {name: f"len({name})" for name, value in self.scope.items() if type(value) is list}
         return [*self.numbers, *list(sizes.values())[:MOST_SIZES]]
 
     def is_term(self, node: ast.expr) -> bool:

@@ -102,6 +102,8 @@ class Failure:
 
     def _departs(self, step: Step) -> bool:
         """It gives a value that no right answer has, or the wrong output itself, or nothing."""
+        if step.function in self.bench.cleared:
+            return False
         if isinstance(step.value, ast.Constant) and not step.changed:
             return step.value.value is None
         is_unfinished = (step.statement if step.changed else step.value) not in self.trace.values
@@ -130,12 +132,15 @@ class Failure:
         return self.trace.counts[step.value] > 1 and all(map(self.starts_right, step.results))
 
     def makers(self, step: Step) -> list[Step]:
-        """The steps that set what this one reads, call its function, or head its block."""
-        found = [self.trace.maker(step, node) for node in step.nodes if is_variable(node)]
-        found += [other for other in self.ran if step.function in other.calls]
-        found += [
-            other for other in self.ran if step.statement in getattr(other.statement, "body", ())
+        """The steps that head its block, set or change what it reads, or call its function."""
+        found: list[Step | None] = [
+            s for s in self.ran if step.statement in getattr(s.statement, "body", ())
         ]
+        found += [self.trace.maker(step, node) for node in step.nodes if is_variable(node)]
+        read = {step.listing.text(node) for node in step.nodes if is_variable(node)}
+        earlier = (s for s in self.ran[: self.ran.index(step)] if s.function == step.function)
+        found += [s for s in earlier if s.changed and s.listing.text(s.changed) in read]
+        found += [other for other in self.ran if step.function in other.calls]
         return [maker for maker in dict.fromkeys(found) if maker and maker is not step]
 
     def _idle_parts(self, step: Step) -> set[ast.AST]:
@@ -159,8 +164,8 @@ class Failure:
     @cached_property
     def carriers(self) -> list[Step]:
         """Where all goes well until the answer is called again: the steps that hand state on."""
-        departing = list(filter(self.departs, self.ran))
-        if not departing or not all(map(self.departs_late, departing)):
+        last = self.trace.last_step
+        if not (last and self.departs(last) and self.departs_late(last)):
             return []
         return [
             step

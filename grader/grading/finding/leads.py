@@ -2,7 +2,7 @@
 
 import ast
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -34,12 +34,15 @@ def is_worth_searching(evidence: Evidence) -> bool:
 
 
 def find_leads(
-    suites: Sequence[Suite], answers: Sequence[Evidence], everything: set[str], session: Session
+    suites: Sequence[Suite],
+    answers: Sequence[Evidence],
+    everything: Collection[Evidence],
+    session: Session,
 ) -> None:
     """Every search comes before the first hidden input, which only a repair's grading needs.
 
-    `everything` names the graded units. Each is searched only for its own exercise, so a
-    caller is searched after what it calls, and with that one's repair in place.
+    `everything` has the answers that pass too. Each graded unit is searched only for its own
+    exercise, so a caller is searched after what it calls, and with that one's repair in place.
     """
     found: dict[Evidence, Mending] = {}
     waiting, doubted = callees_first(answers), set[Evidence]()
@@ -98,10 +101,12 @@ def _to_search(evidence: Evidence, theirs: Mending, others: set[str]) -> tuple[S
     return searched, skipped
 
 
-def _search(evidence: Evidence, theirs: Mending, everything: set[str], session: Session) -> Mending:
+def _search(
+    evidence: Evidence, theirs: Mending, everything: Collection[Evidence], session: Session
+) -> Mending:
     """Gives the evidence its lead."""
     own = {evidence.exercise.unit, *evidence.exercise.partners}  # a slip may lie in what is cached
-    searched, skipped = _to_search(evidence, theirs, everything - own)
+    searched, skipped = _to_search(evidence, theirs, {e.exercise.unit for e in everything} - own)
     try:
         sources = [ast.unparse(statement.node or ast.Pass()) for _, _, statement in searched]
     except RecursionError:
@@ -109,7 +114,10 @@ def _search(evidence: Evidence, theirs: Mending, everything: set[str], session: 
     if sum(map(len, sources)) > LONGEST or not any(s.names.computes for _, _, s in searched):
         return Mending({}, 0)
     places = [(module, position) for module, position, _ in searched]
-    arguments = [_small_cases(evidence), sources, _work_for(evidence), skipped]
+    cleared = sorted(
+        {name for e in filter(_passes_in_public, everything) for name in e.relies_on} - own
+    )
+    arguments = [_small_cases(evidence), sources, _work_for(evidence), skipped, cleared]
     mended = replace(evidence, program=theirs.applied_to(evidence.program))
     if isinstance(reply := session.search(mended, SEARCH, places, arguments), Reply):
         with contextlib.suppress(*FORGED, RecursionError):
@@ -118,6 +126,11 @@ def _search(evidence: Evidence, theirs: Mending, everything: set[str], session: 
             return mending_in(findings, searched, evidence.program)
     evidence.search_failed = True
     return Mending({}, 0)
+
+
+def _passes_in_public(evidence: Evidence) -> bool:
+    public = [trial for trial in evidence.trials if not trial.hidden]
+    return bool(public) and not evidence.halt and not evidence.failures(public)
 
 
 def _work_for(evidence: Evidence) -> int:

@@ -71,8 +71,13 @@ class Repairs:
         return (
             -len(hit.left),
             edit.sort in CERTAIN,
+            hit.step.function not in self.bench.cleared,
             self._mends_a_count(hit),
             hit.restores and self.failure.starts_from_known(hit.step),
+            # Downstream of a wrong value, an edit that restores none may only make up for it.
+            hit.restores
+            or not self.failure.departs(hit.step)
+            or self.failure.starts_from_known(hit.step),
             not edit.adds,
             -len(hit.edits),
             self.failure.departs(hit.step),
@@ -85,6 +90,8 @@ class Repairs:
         return self._makes_a_count(hit.step) and not hit.edits[0].adds
 
     def _makes_a_count(self, step: Step) -> bool:
+        if any(type(getattr(part, "value", None)) is int for part in step.results):
+            return bool(step.targets)  # a literal, such as a counter's start in a dict
         values = map(self.failure.trace.first, step.results)
         return bool(step.targets) and all(
             value is not None and value.dtype.kind == "i" and not value.ndim for value in values
@@ -94,12 +101,13 @@ class Repairs:
         failure, first = self.failure, self.failure.first[:1]
         steps, written = failure.by_suspicion, self.written
         # The search widens: the first step to depart, what feeds it, and then the rest.
-        checked = self.bench.exercise.partners  # whose counts their own exercises have tested
+        checked = {*self.bench.exercise.partners, *self.bench.cleared}  # by other exercises
         counts = [s for s in steps if self._makes_a_count(s) and s.function not in checked]
         self._settles(failure.carriers, written, together=True)
         if self._settles(early := [*counts, *first], written):
             return
         early += [*failure.first[1:2], *(maker for step in first for maker in failure.makers(step))]
+        early += failure.makers(failure.raised_in) if failure.raised_in else []
         if self._settles(early, written, together=True) or self._settles(
             [*first, *counts], self.added
         ):

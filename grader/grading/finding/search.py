@@ -18,10 +18,18 @@ LEAST_RUNS = 30  # for right values, once the edits have had their share
 
 
 def search(
-    load: Loader, suite: Any, sources: Sequence[str], work: int, skipped: Sequence[str]
+    load: Loader,
+    suite: Any,
+    sources: Sequence[str],
+    work: int,
+    skipped: Sequence[str],
+    cleared: Sequence[str],
 ) -> Findings:
-    """`skipped` names the methods that are not to be edited."""
-    bench = Bench(Suite.from_bytes(suite), load, work, skipped)
+    """`skipped` names the methods that are not to be edited.
+
+    `cleared` names the helpers that a passing exercise uses too, which are suspected last.
+    """
+    bench = Bench(Suite.from_bytes(suite), load, work, skipped, cleared)
     if not (failure := Failure.of(bench, sources)):
         return Findings()
     # Nested loops would otherwise use up the work in a few dozen tries.

@@ -88,6 +88,10 @@ class Trace:
     def first(self, node: Any) -> Any:
         return self.values[node][0] if node in self.values else None
 
+    def fullest(self, node: Any) -> Any:
+        """The first value with the most axes: what starts as 0 may be an array from then on."""
+        return max(self.values.get(node, [None]), key=lambda value: getattr(value, "ndim", -1))
+
     def shape(self, node: Any) -> tuple[int, ...]:
         return getattr(self.first(node), "shape", ())
 

@@ -42,6 +42,7 @@ SORTS = {
     "overwrites": "Should the marked line replace what is there, or build on it?",
     "in_place": "The marked line shares or changes an array that is still needed as it was.",
     "repeats": "Where an index repeats, the marked line takes effect only once.",
+    "copy": "The marked line changes a copy that the first index makes, and not the array.",
     "unused": "The marked line works something out, and then throws it away.",
     "tuple": "The marked line returns a bare value, where a tuple of one is wanted.",
     "direction": "The marked loop runs the wrong way round.",

@@ -225,3 +225,43 @@ def adam_step(param, grad, state, lr, beta1, beta2, eps):
     source, line = slipped(right, wrong, source)
     (result,) = [e for e in kit.check(source, "adam").exercises if e.name == "adam_step"]
     assert result.location.line == line
+
+
+def test_a_helper_that_a_passing_exercise_uses_is_suspected_last(kit):
+    source = """import numpy as np
+
+def move(grad, state, lr, beta1, beta2, eps):
+    t = state.get("t", 0) + 1
+    m = beta1 * state.get("m", 0) + (1 - beta1) * grad
+    v = beta2 * state.get("v", 0) + (1 - beta2) * grad**2
+    return -lr * m / (1 - beta1**t) / (np.sqrt(v / (1 - beta2**t)) + eps), dict(t=t, m=m, v=v)
+
+def adam_l2_step(param, grad, state, lr, beta1, beta2, eps, weight_decay):
+    delta, state = move(grad + weight_decay * param, state, lr, beta1, beta2, eps)
+    return param + delta, state
+
+def adamw_step(param, grad, state, lr, beta1, beta2, eps, weight_decay):
+    delta, state = move(grad, state, lr, beta1, beta2, eps)
+    return param * (1 - lr * weight_decay) - delta, state
+"""
+    assert kit.check(source, "adamw").exercises[1].location.line == 15
+
+
+def test_a_change_to_a_copy_is_marked_where_it_is_lost(kit):
+    source = """import numpy as np
+
+def cross_entropy_backward(logits, targets, ignore_index=-100):
+    live = np.flatnonzero(targets != ignore_index)
+    e = np.exp(logits - logits.max(axis=1, keepdims=True))
+    out = e / e.sum(axis=1, keepdims=True) * (targets != ignore_index)[:, None]
+    out[live][np.arange(len(live)), targets[live]] -= 1
+    return out / len(live)
+"""
+    result = kit.check(source, "softmax_ce").exercises[1]
+    assert result.location.line == 7 and "changes a copy" in result.message
+
+
+def test_an_if_that_is_tried_as_a_loop_does_not_end_the_search(kit):
+    source = slipped("    unit =", "    if eps > 0:\n        eps = 1 * eps\n    unit =")[0]
+    source = slipped("(upstream - level - unit * tilt) / spread", "np.sin(x) + eps", source)[0]
+    assert not kit.grade(source).doubt
