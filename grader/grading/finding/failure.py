@@ -159,7 +159,9 @@ class Failure:
     @cached_property
     def first(self) -> list[Step]:
         """The steps that take right values and depart, in the order in which they ran."""
-        return [s for s in self.before_output if self.departs(s) and self.starts_from_known(s)]
+        steps = [s for s in self.before_output if self.departs(s) and self.starts_from_known(s)]
+        # A forward pass that only fills the cache has an exercise of its own, so it comes last.
+        return sorted(steps, key=lambda step: step.function in self.bench.exercise.partners)
 
     @cached_property
     def carriers(self) -> list[Step]:

@@ -13,7 +13,7 @@ from grader.grading.finding.values import inert_inputs, returns_a_constant, with
 from grader.suite.data import Suite
 
 SUPPLYING = ("literal", "factor", "missing", "value")  # repairs that may bring in an unused input
-MOST_TURNS = 16  # of its loops, for which an answer gets more work
+MOST_WORK = 480_000  # with loops; more would hold up `check` for over half a second
 LEAST_RUNS = 30  # for right values, once the edits have had their share
 
 
@@ -33,7 +33,7 @@ def search(
     if not (failure := Failure.of(bench, sources)):
         return Findings()
     # Nested loops would otherwise use up the work in a few dozen tries.
-    bench.work += work * (min(failure.trace.turns, MOST_TURNS) - 1)
+    bench.work += min(work * failure.trace.turns, MOST_WORK) - work
     found = Findings(mismatch=mismatch_in(failure))
     is_trivial = True
     with suppress(OutOfWork):
