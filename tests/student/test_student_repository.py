@@ -61,7 +61,7 @@ def test_stubs_fail_and_answers_pass(student, clone):
     student("python", "-c", "import torch", status=1)
     printed = student("grader", "check", status=1)
     assert "Next: product_backward, in chain_rule.py" in printed and f"{POINTS} hidden" in printed
-    assert "68 failed" in student("pytest", "-q", status=1)
+    assert "88 failed" in student("pytest", "-q", status=1)
     assert "grade " not in student("grader", "--help")
 
     write(clone, {"layernorm.py": NO_MEAN_TERM})

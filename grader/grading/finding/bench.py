@@ -26,6 +26,7 @@ Wrong = frozenset[tuple[Case, str]]  # outputs, each with a case
 TRY_COST, COMPILE_COST = 40, 5  # in evaluations of an array; the second for each node
 NUMBERS_A_COST, ENTRIES_A_COST, COST_A_SECOND = 3, 100, 100
 LOOP_TURNS = 20_000
+MORE_TURNS = 20  # times as many as the code makes unedited; beyond that, an edit has run away
 LISTING = STUDENT_CODE + "listing:{}"  # the file name of each
 
 
@@ -45,6 +46,7 @@ class Bench:
         self.suite, self.exercise, self._load, self.work = suite, suite.exercises[0], load, work
         self.switched: dict[int, CodeType] = {}
         self.turns = self.cost = 0
+        self.most_turns = LOOP_TURNS  # in one run
         self._call, self.shortened = (
             cache(self.exercise.call),
             cache(kind_of(self.exercise).shortened),
@@ -83,7 +85,7 @@ class Bench:
 
     def _turn(self, value: Any) -> Any:
         self.turns += 1
-        if self.turns > LOOP_TURNS:
+        if self.turns > self.most_turns:
             raise Runaway
         return value
 
@@ -165,8 +167,10 @@ class Bench:
     def all_wrong(self, at_most: Wrong | None = None) -> Wrong:
         """On every case. It stops early at anything beyond `at_most`."""
         wrong: set[tuple[Case, str]] = set()
+        turns = 0
         for case in self.exercise.cases:
             names = self.wrong(case)
+            turns = max(turns, self.turns)
             if at_most is None and self.exercise.keyed and case is self.exercise.cases[0]:
                 absent = {name for name in names if self.outputs.get(name) is None}
                 self.unwritten = absent if len(absent) < len(self.exercise.weights) else set()
@@ -174,6 +178,8 @@ class Bench:
             self.work -= self.cost
             if at_most is not None and not wrong <= at_most:
                 break
+        if at_most is None:  # the code as it stands
+            self.most_turns = min(LOOP_TURNS, MORE_TURNS * max(turns, 10))
         return frozenset(wrong)
 
     def wrong(self, case: Case, names: Iterable[str] | None = None) -> list[str]:

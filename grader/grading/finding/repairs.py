@@ -1,7 +1,7 @@
 """Tries single edits of the student's own code, the likeliest places first."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,8 +43,8 @@ class Repairs:
         self.tried: set[tuple[Edit, ...]] = set()
         functions = [name for listing in failure.listings for name in listing.functions]
         editor = cache(lambda step: Editor(step, failure.trace, functions))
-        self.written: EditsOf = cache(lambda step: sorted(changes(editor(step)), key=_plainness))
-        self.added: EditsOf = cache(lambda step: sorted(additions(editor(step)), key=_plainness))
+        self.written: EditsOf = cache(lambda step: _plainest_first(changes(editor(step))))
+        self.added: EditsOf = cache(lambda step: _plainest_first(additions(editor(step))))
 
     def likeliest(self) -> tuple[Hit | None, list[Edit]]:
         """The hit, and the edits on other lines that are just as likely."""
@@ -104,13 +104,13 @@ class Repairs:
         checked = {*self.bench.exercise.partners, *self.bench.cleared}  # by other exercises
         counts = [s for s in steps if self._makes_a_count(s) and s.function not in checked]
         self._settles(failure.carriers, written, together=True)
-        if self._settles(early := [*counts, *first], written):
+        if self._settles(early := [*first, *counts], written):
             return
         early += [*failure.first[1:2], *(maker for step in first for maker in failure.makers(step))]
         early += failure.makers(failure.raised_in) if failure.raised_in else []
-        if self._settles(early, written, together=True) or self._settles(
-            [*first, *counts], self.added
-        ):
+        if self._settles(early, written, together=True):
+            return
+        if self._settles([*first, *counts], self.added):
             return
         if suspect := self.suspect.step:
             steps = [suspect, *failure.makers(suspect)]
@@ -178,5 +178,10 @@ class Repairs:
         return all(self.failure.is_right_value(as_array(part)) for part in parts)
 
 
-def _plainness(edit: Edit) -> tuple[bool, ...]:
-    return edit.sort not in CERTAIN, edit.adds, edit.sort not in CLEAREST
+def _plainest_first(found: Iterable[Edit]) -> list[Edit]:
+    """And then the sorts with the fewest edits, or a long list of sizes could use up the work."""
+    edits = list(found)
+    many = Counter(edit.sort for edit in edits)
+    return sorted(
+        edits, key=lambda e: (e.sort not in CERTAIN, e.adds, e.sort not in CLEAREST, many[e.sort])
+    )
