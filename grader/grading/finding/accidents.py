@@ -87,7 +87,7 @@ def first_not_finite(failure: Failure) -> Mark | None:
             if is_written or failure.is_own_call(node):
                 continue
             if _badness(failure.trace.first(node)) > max(parts, default=0):
-                is_cause = failure.case.role != "ordinary" or failure.starts_from_known(step)
+                is_cause = failure.starts_from_known(step)
                 return failure.mark(step, node, "not_finite") if is_cause else None
     return None
 

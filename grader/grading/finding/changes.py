@@ -26,11 +26,11 @@ OPERATORS = {
 COMPARISONS = {
     "<": "<= >", "<=": "< >=", ">": ">= <", ">=": "> <= ==", "==": "!= >= <=", "!=": "== > <",
 }  # fmt: skip
-CONFUSED = """sum mean prod, max min, amax amin, maximum minimum, argmax argmin, var std, sin cos,
-    ones zeros eye, ones_like zeros_like empty_like, any all, log log10 log2 log1p exp, tril triu,
-    sqrt square rsqrt, dot outer multiply, floor ceil, random standard_normal, rand randn, sign abs,
-    uniform normal"""
-ALIKE = {name: group.split() for group in CONFUSED.split(",") for name in group.split()}
+CONFUSED = """sum mean prod, max min mean, amax amin, maximum minimum, argmax argmin, var std,
+    sin cos, ones zeros eye, ones_like zeros_like empty_like, any all, log log10 log2 log1p exp,
+    tril triu, sqrt square rsqrt, dot outer multiply, floor ceil, random standard_normal,
+    rand randn, sign abs, uniform normal"""
+ALIKE = [group.split() for group in CONFUSED.split(",")]
 TAKE_AXES = (*REDUCTIONS, "swapaxes", "argmax", "size", "softmax", "unsqueeze")
 JOINS = ("stack", "concatenate", "cat")
 KEEPDIMS = ("keepdims", "keepdim")
@@ -45,6 +45,8 @@ def changes(editor: Editor) -> Iterator[Edit]:
             value = editor.trace.first(node)
             if value is not None and value.dtype.kind == "f" and editor.is_term(node):
                 yield editor.edit(node, "sign", f"-{editor.bracketed(node)}", adds=True)
+            if value is not None and value.dtype == bool and is_variable(node):
+                yield editor.edit(node, "comparison", f"~{editor.text(node)}", adds=True)
     if isinstance(editor.step.statement, ast.If) and is_variable(test := editor.step.value):
         yield editor.edit(test, "comparison", f"{editor.text(test)} is not None")
     if isinstance(editor.step.statement, ast.For):
@@ -71,6 +73,8 @@ def _of_form(editor: Editor, node: ast.expr) -> Iterator[Change]:
                 for other in COMPARISONS[sign].split():
                     pairs = zip([*signs[:place], other, *signs[place + 1 :]], rights, strict=True)
                     yield "comparison", part(left) + "".join(f" {s} {part(r)}" for s, r in pairs)
+        case ast.Compare(left, [ast.Is()], [ast.Constant(None)]):
+            yield "comparison", f"not {part(left)}"
         case ast.UnaryOp(operator, operand) if not _is_axis(editor, node):
             yield "sign" if isinstance(operator, ast.USub) else "comparison", text(operand)
         case ast.Attribute(owner, "T" | "mT"):
@@ -158,7 +162,8 @@ def _of_call(editor: Editor, node: ast.Call) -> Iterator[Change]:
     def call(given: list[str], function: str = callee) -> str:
         return f"{function}({', '.join(given)})"
 
-    for other in editor.functions if callee in editor.functions else ALIKE.get(name, ()):
+    alike = [other for group in ALIKE if name in group for other in group]
+    for other in editor.functions if callee in editor.functions else alike:
         if other != name:
             module = "__import__('numpy')." if callee == "sum" else callee.removesuffix(name)
             yield "function", call(arguments, module + other)
@@ -253,8 +258,6 @@ def _of_value(editor: Editor, node: ast.expr) -> Iterator[Change]:
         has_crashed = editor.step.value not in editor.trace.values
         others = [*alike, *(others if has_crashed else editor.numbers if value.ndim < 2 else ())]
         yield from (("value", other) for other in list(dict.fromkeys(others))[:MOST_VARIABLES])
-        if value.dtype == bool:
-            yield "comparison", f"~{old}"
     elif _holds_values(editor.scope.get(old)) and not isinstance(parent, ast.Subscript):
         same = (n for n, other in editor.scope.items() if type(other) is type(editor.scope[old]))
         yield from (("value", name) for name in same if name != old)

@@ -20,6 +20,7 @@ from grader.grading.finding.values import Suspect
 # No right answer needs these undone, so they are the slip wherever else a change would serve.
 CERTAIN = ("integer_division", "xor_for_power", "keepdims", "repeats")
 CLEAREST = (*CERTAIN, "axis", "sign", "literal", "bracket")  # of several hits in one step
+NEARBY_RUNS = 60  # for checking a hit, once the search has had its share
 Try = Sequence[Edit]
 EditsOf = Callable[[Step], list[Edit]]
 
@@ -33,6 +34,10 @@ class Hit:
     @property
     def step(self) -> Step:
         return self.edits[0].step
+
+    @property
+    def is_on_a_copy(self) -> bool:
+        return isinstance(self.step.value, ast.Name) and bool(self.step.targets)
 
 
 class Repairs:
@@ -57,14 +62,41 @@ class Repairs:
             key=lambda hit: (hit.edits[0].sort not in CLEAREST, -self.failure.ran.index(hit.step))
         )
         best = max(self.hits, key=self._likelihood)
+        alike = [hit for hit in self.hits if self._likelihood(hit) == self._likelihood(best)]
+        if best.edits[0].adds:
+            elsewhere = self._same_addition_nearby(best)
+            # A change to what is written is likelier, and `u = dy` has probably lost something.
+            if plainer := [hit for hit in elsewhere if not hit.edits[0].adds or hit.is_on_a_copy]:
+                best, alike = plainer[0], plainer
+            else:
+                alike += elsewhere
         steps = {edit.step for edit in best.edits}
-        alike = (hit for hit in self.hits if self._likelihood(hit) == self._likelihood(best))
         rivals = {hit.step: hit.edits[0] for hit in alike if hit.step not in steps}
         # Where the values are still right, anything put in may only make up for a later slip.
-        if not self.failure.departs(best.step) and (best.edits[0].adds or len(best.edits) > 1):
+        is_guess = (best.edits[0].adds and not best.is_on_a_copy) or len(best.edits) > 1
+        if is_guess and not self.failure.departs(best.step):
             for step in self.failure.first[:1]:
                 rivals.setdefault(step, Edit(step, step.value, "formula", ()))
         return best, list(rivals.values())
+
+    def _same_addition_nearby(self, best: Hit) -> list[Hit]:
+        """What is missing from a step may as well be missing from the one before or after it."""
+        failure, sort = self.failure, best.edits[0].sort
+        near = failure.makers(best.step)
+        # A helper's result seldom needs mending, so there anything nearby is as likely.
+        if is_call := isinstance(getattr(best.edits[0].node, "func", None), ast.Name):
+            near += [step for step in failure.ran if best.step in failure.makers(step)]
+        near = [step for step in near if step.function == best.step.function and sort != "spread"]
+        self.bench.work = max(self.bench.work, NEARBY_RUNS * self.bench.cost)
+        found = []
+        with suppress(OutOfWork):
+            for step in near:
+                self._try([e] for e in (*self.written(step), *self.added(step)) if e.sort == sort)
+            for hit in self.hits:
+                is_same = hit.step in near and (hit.left, hit.edits[0].sort) == (best.left, sort)
+                if is_same and (is_call or self._gives_a_right_value(hit.edits)):
+                    found.append(hit)
+        return found
 
     def _likelihood(self, hit: Hit) -> tuple[int, ...]:
         edit = hit.edits[0]
@@ -173,7 +205,10 @@ class Repairs:
             return False
         if step.changed or not isinstance(edits[0].node, ast.expr):
             return True
-        value = self.bench.value_of(step, edits, self.failure.probe)
+        return self._gives_a_right_value(edits)
+
+    def _gives_a_right_value(self, edits: Try) -> bool:
+        value = self.bench.value_of(edits[0].step, edits, self.failure.probe)
         parts = value if isinstance(value, tuple | list) else [value]
         return all(self.failure.is_right_value(as_array(part)) for part in parts)
 

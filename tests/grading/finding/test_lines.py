@@ -265,3 +265,19 @@ def test_an_if_that_is_tried_as_a_loop_does_not_end_the_search(kit):
     source = slipped("    unit =", "    if eps > 0:\n        eps = 1 * eps\n    unit =")[0]
     source = slipped("(upstream - level - unit * tilt) / spread", "np.sin(x) + eps", source)[0]
     assert not kit.grade(source).doubt
+
+
+def test_a_sign_that_could_be_missing_from_either_of_two_lines_marks_neither(kit):
+    source = """import numpy as np
+
+def batchnorm_terms(dy, x, gamma, eps):
+    n = len(x)
+    s = np.sqrt(x.var(0, ddof=1) + eps)
+    xhat = (x - x.mean(0)) / s
+    direct = dy * gamma / s
+    of_mean = direct.sum(0)
+    via_mean = np.tile(of_mean / n, (n, 1))
+    return direct, via_mean, -xhat * (direct * xhat).sum(0) / (n - 1)
+"""
+    result = first(kit.check(source, "batchnorm"))
+    assert result.excerpt is None and "lines 8 and 9" in result.message
