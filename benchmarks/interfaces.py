@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 from nbformat import reads
 
 from benchmarks.classes import answers, filled_in
-from benchmarks.measure import GRADER, fastest, heading, measure, row
+from benchmarks.measure import GRADER, chosen, fastest, heading, measure, row
 from grader.instructor.course.catalog import BUILT_IN, Course
 
 STORED_OUTPUT = 30_000_000
@@ -34,7 +34,7 @@ def for_students(scratch: Path) -> None:
         "Assignment",
         *columns,
     )
-    for name in Course(BUILT_IN, scratch).all_names:
+    for name in chosen(Course(BUILT_IN, scratch).all_names):
         right, _, wrong = answers(name, 3)
         script, book = repository / f"{name}.py", repository / "notebooks" / f"{name}.ipynb"
         stub, blank = script.read_text(), book.read_text()
@@ -118,7 +118,7 @@ def for_instructors(scratch: Path) -> None:
     )
     heading("Instructors' commands", "Assignment", *columns)
     course = Course(BUILT_IN, scratch)
-    for name in course.all_names:
+    for name in chosen(course.all_names):
         folder = scratch / f"one-{name}"
         sources = {"one/7": course.solution_path(name)}
         if name != "mlp":  # there, each answer with tensors is a long run of its own

@@ -1,10 +1,12 @@
 """Running a command, with its time and the memory of all its processes."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +53,11 @@ def measure(
 
 def fastest(*command: object, cwd: Path | None = None, runs: int = 3) -> float:
     return min(measure(*command, cwd=cwd, statuses=(0, 1)).seconds for _ in range(runs))
+
+
+def chosen(names: Iterable[str]) -> list[str]:
+    """All of these assignments, or those that the variable ASSIGNMENTS names."""
+    return [name for name in names if name in os.environ.get("ASSIGNMENTS", name).split()]
 
 
 def row(*cells: object) -> None:

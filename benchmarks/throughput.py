@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.classes import write_class
-from benchmarks.measure import GRADER, Cost, heading, measure, row
+from benchmarks.measure import GRADER, Cost, chosen, heading, measure, row
 from benchmarks.peers import NAME, time_nbgrader, time_otter
 from grader.instructor.building.shelf import CourseShelf
 from grader.instructor.course.catalog import BUILT_IN, Course
@@ -60,7 +60,8 @@ def against_peers(scratch: Path) -> None:
         report(f"otter, {NAME}", otter, OTTER_SAMPLE)
     shelf = CourseShelf(Course(BUILT_IN, scratch))
     for name in sorted(
-        (n for n in shelf.all_names if not shelf.public(n).training), key=lambda n: (n != NAME, n)
+        (n for n in chosen(shelf.all_names) if not shelf.public(n).training),
+        key=lambda n: (n != NAME, n),
     ):
         submissions, out = write_class(scratch / name, name, CLASS), scratch / f"{name}-out"
         repeats = [cold_run(submissions, scratch / f"{name}-{n}") for n in (1, 2) if name == NAME]
