@@ -21,7 +21,7 @@ def test_the_solutions_own_lines_and_arrays_are_counted():
     solution = as_module(SOLUTION)
     with counting(solution) as work:
         solution.sums(np.ones((10, 5)))
-    assert work == Work(lines=4 + 3 + 1, entries=50 + 5)
+    assert work == Work(lines=4 + 3 + 1, entries=50 + 5, entered={4})
 
 
 def test_only_a_training_run_gets_more_than_half_a_minute():

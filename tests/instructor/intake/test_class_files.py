@@ -199,8 +199,12 @@ def test_only_what_changed_is_run_again(grade_class, tmp_path, out):
     files |= {f"{s}/softmax_ce.py": solution("softmax_ce") for s in "ab"}
     assert "4 run now" in grade_class(files, *course)
     times = {path: path.stat().st_mtime_ns for path in out.glob("*/*/*")}
-    assert "0 run now" in grade_class({"a/notes.py": "x = 1"}, *course)
+    assert "0 run now" in grade_class({}, *course)
     assert times == {path: path.stat().st_mtime_ns for path in out.glob("*/*/*")}
+    # A file that no answer needs is only kept, for review.
+    assert "0 run now" in grade_class({"a/notes.py": "x = 1"}, *course)
+    changed = {path for path in out.glob("*/*/*") if times.get(path) != path.stat().st_mtime_ns}
+    assert {path.relative_to(out).parts[0] for path in changed} == {"record"}
 
     printed = grade_class({"b/layernorm.py": RIGHT, "a/tools.py": "unit = 2"}, *course)
     assert "2 run now" in printed and "moved:\n  b layernorm: 8.25 -> 10\n" in printed
