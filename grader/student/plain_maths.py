@@ -18,7 +18,17 @@ SIGNS = dict(
 )
 SPACING = {"\\": "\n", "quad": "\t", "qquad": "\t", ",": " ", ";": " ", "!": ""}
 SIZES = {"left", "right", "big", "Big", "bigg", "Bigg", "displaystyle", "textstyle", "limits"}
-FONTS = {"text", "mathrm", "mathbf", "mathbb", "mathcal", "mathtt", "texttt", "operatorname"}
+FONTS = {
+    "text",
+    "mathrm",
+    "mathbf",
+    "mathbb",
+    "mathcal",
+    "mathtt",
+    "texttt",
+    "operatorname",
+    "mathrel",
+}
 ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "dot": "\u0307"}
 RAISED = dict(zip("0123456789ᵀ", "⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ", strict=True))
 ONE_TERM = re.compile(

@@ -74,7 +74,7 @@ def test_the_workflows_own_steps_on_each_push(released, tmp_path):
     run("bash", "-e", "-c", "\n".join(gitlab["script"]), cwd=checkout, env=env, status=1)
     report = JUnitXml.fromfile(str(checkout / gitlab["artifacts"]["reports"]["junit"]))
     cases = {(case.classname, case.name): case for suite in report for case in suite}
-    assert len(cases) == 68 and cases["adam", "adam_step"].is_skipped
+    assert len(cases) == 88 and cases["adam", "adam_step"].is_skipped
     assert cases["layernorm", "rmsnorm_backward"].is_passed
     assert "ValueError" in cases["layernorm", "layernorm_backward"].result[0].text
 

@@ -75,10 +75,12 @@ class Blueprint:
                 f"near `{(error.text or '').strip()}`. A region must hold whole statements."
             ) from None
         with self.about():
-            form.check_assignment(self.assignment, self.source)
+            form.check_assignment(self.assignment)
         for spec in self.assignment.exercises:
             with self.about(spec):
                 form.check_exercise(spec, self.source)
+        with self.about():
+            form.check_mistakes_and_pictures(self.assignment, self.source)
 
     @contextmanager
     def about(self, spec: Function | None = None, case: Case | None = None) -> Iterator[None]:

@@ -90,7 +90,7 @@ def _check_types(owner: Any, rules: Mapping[str, tuple[Test, str]]) -> None:
             raise SpecProblem(f"`{name}` should be {wanted}. It is {found}.")
 
 
-def check_assignment(assignment: Assignment, source: str) -> None:
+def check_assignment(assignment: Assignment) -> None:
     _check_types(assignment, OF_THE_ASSIGNMENT)
     for spec in assignment.exercises:
         if not isinstance(spec.name, str):
@@ -99,6 +99,10 @@ def check_assignment(assignment: Assignment, source: str) -> None:
             )
     if name := _repeated(spec.name for spec in assignment.exercises):
         raise SpecProblem(f"Two exercises are called {name}. Put all of its cases into one.")
+
+
+def check_mistakes_and_pictures(assignment: Assignment, source: str) -> None:
+    """After the exercises, since a function that has lost its markers would fail here too."""
     units = {piece.unit for piece in pieces(source) if piece.is_answer and piece.unit}
     units |= {unit.partition(".")[0] for unit in units}
     for mistake in assignment.mistakes:
