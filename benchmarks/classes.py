@@ -6,6 +6,7 @@ Half of those make a mistake that the spec lists. The others are mutants of the 
 import ast
 import json
 import random
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from grader.instructor.building.blueprint import Blueprint
 from grader.instructor.course.catalog import BUILT_IN, Course
 from grader.instructor.publishing.notebooks import student_notebook
 from grader.instructor.verify.mutants import mutants
+
+DEFINES = re.compile(r"(?:def|class) (\w+)[(:]")
 
 
 def answers(name: str, count: int) -> Iterator[str]:
@@ -34,18 +37,23 @@ def answers(name: str, count: int) -> Iterator[str]:
 
 def functions(source: str) -> dict[str, str]:
     nodes = ast.parse(source).body
-    return {node.name: ast.unparse(node) for node in nodes if isinstance(node, ast.FunctionDef)}
+    defining = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    return {node.name: ast.unparse(node) for node in defining}
 
 
 def filled_in(notebook: str | bytes, source: str) -> str:
     """A released notebook, with the answers in place of its stubs."""
     book, written = json.loads(notebook), functions(source)
     everything = "".join("".join(cell["source"]) for cell in book["cells"])
-    helpers = [text for name, text in written.items() if f"def {name}(" not in everything]
+    helpers = [text for name, text in written.items() if name not in DEFINES.findall(everything)]
     for cell in book["cells"]:
         text = "".join(cell["source"])
-        if cell["cell_type"] == "code" and text.startswith("def ") and "YOUR CODE HERE" in text:
-            cell["source"] = "\n\n".join([*helpers, written[text[4:].partition("(")[0]]])
+        if (
+            cell["cell_type"] == "code"
+            and (defined := DEFINES.match(text))
+            and "YOUR CODE HERE" in text
+        ):
+            cell["source"] = "\n\n".join([*helpers, written[defined[1]]])
             helpers = []
     return json.dumps(book, indent=1)
 

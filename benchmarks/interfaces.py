@@ -103,7 +103,7 @@ def _check_cell(text: str, folder: Path, name: str) -> float:
     NotebookClient(book, resources={"metadata": {"path": folder}}).execute(
         stderr=subprocess.DEVNULL
     )
-    return float(book.cells[-1].outputs[0].text)
+    return float(book.cells[-1].outputs[-1].text)
 
 
 def for_instructors(scratch: Path) -> None:
