@@ -12,7 +12,8 @@ UUID = r"-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # Canvas adds one to a nam
 COPY_MARKS = re.compile(
     rf"^copy of |({UUID}| ?\(\d+\)|[-_ ]{{1,3}}(copy ?\d*|\d+)){{1,3}}$", re.IGNORECASE
 )
-DEFINED = re.compile(rb"(?:def|class) +([\w\x80-\xff]{1,200}) *[(:]")
+# One for each word: a pattern that starts with a choice is many times slower on a large notebook.
+DEFINITIONS = [re.compile(word + rb" +([\w\x80-\xff]{1,200}) *[(:]") for word in (b"def", b"class")]
 # What follows these may name a module, in a script or in a notebook's JSON.
 IMPORTED = re.compile(
     rb"(?:from|import|run|import_module|__import__|run_module|run_line_magic)"
@@ -83,8 +84,12 @@ def answer_files(
 
 def _share_defined(file: SubmittedFile, functions: Sequence[str]) -> float:
     """Not parsed: that would let one student's files hold up the class, and miss a damaged one."""
-    defined = set(DEFINED.findall(_searchable(file)))
+    defined = names_defined_in(_searchable(file))
     return sum(function.encode() in defined for function in functions) / len(functions)
+
+
+def names_defined_in(text: bytes) -> set[bytes]:
+    return {name for pattern in DEFINITIONS for name in pattern.findall(text)}
 
 
 def relevant_files(

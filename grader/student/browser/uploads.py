@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from grader.errors import GraderError, Unreadable
-from grader.submission.candidates import DEFINED, answer_files
+from grader.submission.candidates import answer_files, names_defined_in
 from grader.submission.cells import Cell
 from grader.submission.choosing import Ambiguous, choose
 from grader.submission.folders import collect
@@ -46,5 +46,5 @@ def _is_work(cell: Cell) -> bool:
     if cell.number is None:
         return True
     is_asking = all(map(ASKING.fullmatch, cell.text.split("\n")))
-    is_set_up = SET_UP.search(cell.text) and not DEFINED.search(cell.text.encode())
+    is_set_up = SET_UP.search(cell.text) and not names_defined_in(cell.text.encode())
     return cell.is_code and not (cell.is_experiment or is_asking or is_set_up)
