@@ -33,6 +33,7 @@ class Pair:
     own: Source
     theirs: Source | None  # None for the solution
     marks: dict[str, str]  # by trait that counted: "rare" or "same"
+    page: int = 1
 
     @property
     def anchor(self) -> str:
@@ -40,7 +41,11 @@ class Pair:
 
     @property
     def link(self) -> str:
-        return f"{FOLDER}/{self.assignment}.html#{self.anchor}"
+        return f"{FOLDER}/{page_name(self.assignment, self.page)}#{self.anchor}"
+
+
+def page_name(assignment: str, page: int) -> str:
+    return f"{assignment}.html" if page == 1 else f"{assignment}.{page}.html"
 
 
 @dataclass(frozen=True)

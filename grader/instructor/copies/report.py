@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import groupby
 from operator import attrgetter
 
 from grader.files import digest
-from grader.instructor.copies.pairs import FOLDER, Comparison, Pair, stored_comparison
+from grader.instructor.copies.pairs import FOLDER, Comparison, Pair, page_name, stored_comparison
 from grader.instructor.copies.submissions import Submission
 from grader.instructor.course.catalog import Course
 from grader.instructor.course.solution import make_stub
@@ -15,6 +17,7 @@ from grader.instructor.reports.class_report import csv_text
 from grader.student.html import render
 
 COLUMNS = "assignment student other evidence reason attempt other_attempt".split()  # noqa: SIM905
+PAIRS_A_PAGE = 100  # about 1 MB
 
 
 def report_copies(store: Store, course: Course, submissions: Iterable[Submission]) -> list[Pair]:
@@ -23,7 +26,7 @@ def report_copies(store: Store, course: Course, submissions: Iterable[Submission
     for submission in sorted(submissions, key=attrgetter("assignment", "student")):
         by_name[submission.assignment].append(submission)
     pairs = [pair for name, own in by_name.items() for pair in _pairs(store, course, name, own)]
-    with_pages = {pair.assignment for pair in pairs}
+    with_pages = {_page_of(pair).removesuffix(".html") for pair in pairs}
     for suffix, wanted in (("json", by_name), ("html", with_pages)):
         for path in store.folder.glob(f"{FOLDER}/*.{suffix}"):
             if path.stem not in wanted:
@@ -32,17 +35,21 @@ def report_copies(store: Store, course: Course, submissions: Iterable[Submission
     return pairs
 
 
+def _page_of(pair: Pair) -> str:
+    return page_name(pair.assignment, pair.page)
+
+
 def _cells(pair: Pair) -> list[object]:
     attempts = [pair.own.attempt, pair.theirs and pair.theirs.attempt]
     return [pair.assignment, pair.student, pair.other, pair.evidence, pair.reason, *attempts]
 
 
 def _pairs(store: Store, course: Course, name: str, submissions: list[Submission]) -> list[Pair]:
-    page = f"{FOLDER}/{name}.html"
     about = (f"{s.student} {s.groups} {vars(s.source)} {s.traits}{s.problem}" for s in submissions)
     fingerprint = digest(course.fingerprint(name) if name in course.all_names else "", *about)
     stored = stored_comparison(store.folder, name)
-    lacks_page = stored and stored.pairs and not (store.folder / page).exists()
+    pages = set(map(_page_of, stored.pairs if stored else ()))
+    lacks_page = not all((store.folder / FOLDER / page).exists() for page in pages)
     if stored and stored.fingerprint == fingerprint and not lacks_page:
         return stored.pairs
 
@@ -57,9 +64,12 @@ def _pairs(store: Store, course: Course, name: str, submissions: list[Submission
     else:
         of_solution = passages_of_file("", solution, solution)
         pairs = compare(submissions, of_solution, _given(course, name, solution))
-    if pairs:
-        shown = ((pair, sides(store.folder, solution, pair)) for pair in pairs)
-        store.write(page, render("similarity.html", assignment=name, pairs=shown))
+    pairs = [replace(pair, page=1 + number // PAIRS_A_PAGE) for number, pair in enumerate(pairs)]
+    names = list(dict.fromkeys(map(_page_of, pairs)))
+    for page, own in groupby(pairs, _page_of):
+        shown = ((pair, sides(store.folder, solution, pair)) for pair in own)
+        text = render("similarity.html", assignment=name, pairs=shown, page=page, pages=names)
+        store.write(f"{FOLDER}/{page}", text)
     store.write(f"{FOLDER}/{name}.json", encode(Comparison(fingerprint, pairs)).decode())
     return pairs
 

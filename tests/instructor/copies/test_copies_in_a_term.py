@@ -106,6 +106,21 @@ def test_unchanged_work_is_not_compared_again(term, monkeypatch):
 
 
 @pytest.mark.slow
+def test_many_pairs_are_spread_over_pages_and_every_link_finds_its_own(term, monkeypatch):
+    monkeypatch.setattr("grader.instructor.copies.report.PAIRS_A_PAGE", 2)
+    (term.out / "similarity/layernorm.json").unlink()
+    assert term.grade() == PAIRS
+    links = [pair.link.split("#") for pair in listed_pairs(term.out)]
+    assert [page for page, _ in links][1:] == [
+        "similarity/layernorm.html",
+        "similarity/layernorm.2.html",
+    ]
+    assert all(f'id="{anchor}"' in (term.out / page).read_text() for page, anchor in links)
+    assert 'href="layernorm.2.html"' in (term.out / links[0][0]).read_text()
+    assert "#".join(links[2]) in (term.out / "index.html").read_text()
+
+
+@pytest.mark.slow
 def test_a_withdrawn_attempt_is_not_compared(term):
     entries = (
         f"[[withdrawn]]\nstudent = '{p.student}'\nassignment = 'layernorm'\n"
