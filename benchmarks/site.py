@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import GRADER, heading, measure, row
+from benchmarks.measure import GRADER, chosen, heading, measure, row
 from grader.instructor.course.catalog import BUILT_IN, Course
 from grader.instructor.course.solution import REGION
 
@@ -48,7 +48,7 @@ def in_chromium(scratch: Path) -> None:
     heading("The site, in seconds", "Assignment", *columns)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        for name in course.select(None):
+        for name in chosen(course.select(None)):
             with browser.new_context() as context:  # with an empty cache
                 page = context.new_page()
                 page.goto(f"{lessons}/{name}.html")
