@@ -1,6 +1,7 @@
 """An edit of a student's code, and what is known of the step that it is made in."""
 
 import ast
+import math
 import os
 import re
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ REDUCTIONS = (
     "logsumexp",
 )
 MOST_VARIABLES, MOST_SIZES = 12, 8  # tried in one place
+LARGE_COUNT = 100
 NAME = re.compile(r"[A-Za-z_]\w*")
 Change = tuple[str, str]  # the sort of slip, and a node's new text
 
@@ -95,7 +97,15 @@ class Editor:
 
     @cached_property
     def numbers(self) -> dict[str, float]:
-        named = (name for name, a in self.variables.items() if not a.ndim and a.dtype != bool)
+        sizes = [array.size for array in self.variables.values() if array.ndim]
+        # Tried as an axis, a count that is far beyond the data would make huge arrays.
+        most = max([*sizes, LARGE_COUNT]) if sizes else math.inf
+        named = (
+            name
+            for name, value in self.variables.items()
+            if not value.ndim
+            and (value.dtype.kind == "f" or (value.dtype != bool and value <= most))
+        )
         return {name: self.variables[name].item() for name in list(named)[:MOST_VARIABLES]}
 
     @cached_property

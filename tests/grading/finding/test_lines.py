@@ -281,3 +281,15 @@ def batchnorm_terms(dy, x, gamma, eps):
 """
     result = first(kit.check(source, "batchnorm"))
     assert result.excerpt is None and "lines 8 and 9" in result.message
+
+
+def test_a_count_far_beyond_the_data_is_not_tried_as_a_size():
+    import numpy as np
+
+    from grader.grading.finding.edits import Editor
+    from grader.grading.finding.listing import Listing
+    from grader.grading.finding.tracing import Trace
+
+    (step,), trace = Listing("J = np.eye(d)").steps, Trace()
+    trace.scopes[step] = dict(x=np.ones(6), d=6, trials=5000, scale=5000.0)
+    assert Editor(step, trace, []).numbers.keys() == {"d", "scale"}
