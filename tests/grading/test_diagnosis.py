@@ -302,6 +302,7 @@ def steps(kit, *edits):
     return kit.check(solution("mlp", *edits), "mlp").exercises[0]
 
 
+@pytest.mark.slow
 def test_steps_that_follow_from_a_wrong_one_keep_their_marks(kit):
     result = steps(kit, "= -1 / n", "= -1")
     assert result.steps["logprobs"] == "first wrong" and result.diagnosis == "no_mean"

@@ -34,6 +34,7 @@ def run_cell(tmp_path):
     manager.shutdown_kernel(now=True)
 
 
+@pytest.mark.slow
 def test_an_explanation_runs_in_a_cell_and_follows_later_edits(run_cell):
     run_cell("from grader.notebook import explain, hint")
     run_cell(edited(pieces(RIGHT)[3], "direct + via_mean +", "direct +"), cellId="answer")
@@ -45,6 +46,7 @@ def test_an_explanation_runs_in_a_cell_and_follows_later_edits(run_cell):
     assert "Right: dx, dgamma, dbeta." in run_cell(script, cellId="case")
 
 
+@pytest.mark.slow
 def test_a_check_judges_what_the_cells_hold_now(run_cell):
     run_cell(WITH_HELPER, cellId="answer")
     run_cell("size = len", cellId="helper")

@@ -25,6 +25,7 @@ def test_autograd_is_forbidden(mark, code):
     assert first.location.line == line_of(source, code.split("\n")[-1])
 
 
+@pytest.mark.slow
 def test_loss_backward_inside_a_function_called_backward_is_forbidden(kit):
     source = "import torch\ndef backward(params, cache, x, y):\n    torch.ones(1).backward()"
     assert statuses(kit.check(source, "mlp")) == ["not_started", "forbidden", "forbidden"]

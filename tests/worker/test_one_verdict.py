@@ -90,6 +90,7 @@ def test_a_refusal_is_the_same_at_home_and_is_never_silent(mark, tmp_path):
     assert not mark(NO_MEAN_TERM).doubt
 
 
+@pytest.mark.slow
 def test_a_data_file_that_is_handed_in_can_be_opened(grade_class, out):
     answer = starting_with("dy = dy * np.loadtxt('data/one.txt')")
     grade_class({"s01/layernorm.py": answer, "s01/data/one.txt": "1"})

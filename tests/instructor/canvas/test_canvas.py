@@ -125,6 +125,7 @@ def test_push_asks_at_a_terminal(canvas, run, graded, monkeypatch):
         assert scores(canvas)[1] == expected
 
 
+@pytest.mark.slow
 def test_throttling_and_timeouts_repeat_nothing(canvas, run, graded, monkeypatch):
     monkeypatch.setattr(client, "TIMEOUT_SECONDS", 0.5)
     canvas.faults = [

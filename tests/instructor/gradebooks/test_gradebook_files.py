@@ -153,6 +153,7 @@ def test_a_moodle_cell_can_hold_an_essay(export):
     assert column(export(book, mark("1"))[0], 1) == ["6.5"]
 
 
+@pytest.mark.slow
 def test_moodles_zip_of_feedback(grade_class, tmp_path, out):
     grade_class(
         {

@@ -21,6 +21,7 @@ def table(path, delimiter=","):
         return list(csv.reader(file, delimiter=delimiter))
 
 
+@pytest.mark.slow
 def test_canvas_export(grade_class, tmp_path, out):
     grade_class({**CANVAS, "studentd_1045_88005_layernorm.py": RIGHT})
     assert "Marked late" in grades(out)["1043"]["review"]

@@ -44,6 +44,7 @@ def zip_bytes(files):
     return packed.getvalue()
 
 
+@pytest.mark.slow
 def test_the_sole_candidate_is_graded_and_named(grade_class, out):
     inner = zip_bytes({"hw/layernorm.py": RIGHT, "__MACOSX/hw/._layernorm.py": "junk"})
     expected = {
@@ -71,6 +72,7 @@ def test_the_sole_candidate_is_graded_and_named(grade_class, out):
     }
 
 
+@pytest.mark.slow
 def test_choosing_between_candidates(grade_class, out):
     grade_class(
         {
@@ -106,6 +108,7 @@ def test_choosing_between_candidates(grade_class, out):
     assert json.loads((out / "results/nothing/layernorm.json").read_text())["score"] is None
 
 
+@pytest.mark.slow
 def test_the_result_has_the_documented_form(grade_class, out):
     grade_class(
         {"s01/batchnorm.py": solution("batchnorm", "/ (n - 1)\n    return", "/ n\n    return")}
@@ -136,6 +139,7 @@ def test_the_result_has_the_documented_form(grade_class, out):
     assert "divides by n" in (out / "feedback/s01/batchnorm.html").read_text()
 
 
+@pytest.mark.slow
 def test_refusals_concern_one_student(grade_class, tmp_path, out):
     folder = write(
         tmp_path / "class",
@@ -223,6 +227,7 @@ def test_only_what_changed_is_run_again(grade_class, tmp_path, out):
     )
 
 
+@pytest.mark.slow
 def test_the_output_folder_is_no_student(tmp_path):
     write(tmp_path, {"a/layernorm.py": RIGHT})
     for _ in range(2):

@@ -274,6 +274,7 @@ def test_only_an_environments_own_parts_are_skipped(read):
     }
 
 
+@pytest.mark.slow
 def test_archives_through_the_command(grade_class, out):
     grade_class(
         {

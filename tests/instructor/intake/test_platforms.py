@@ -172,6 +172,7 @@ def test_spellings_of_a_deadline(tmp_path, due, encoding):
     assert settings.assignment("layernorm").due.timestamp() == 1800507599
 
 
+@pytest.mark.slow
 def test_a_roster_of_repositories(grade_class, tmp_path, out):
     after = {"GIT_COMMITTER_DATE": "2027-01-22T10:00:00Z"}
     first = commit_all(write(tmp_path / "a", {"layernorm.py": NO_MEAN_TERM}), env=after)

@@ -214,6 +214,7 @@ def earlier(tmp_path):
     return grades(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_folder_from_before_the_record_opens_whole(earlier, tmp_path, out):
     def results():
         kept = ("score", "raw_score", "lateness", "exercises", "code", "notes", "override")

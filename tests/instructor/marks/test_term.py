@@ -19,6 +19,7 @@ def roster(tmp_path, submitted_at=""):
     return dict(source="roster.csv")
 
 
+@pytest.mark.slow
 def test_the_next_download_may_hold_the_last_assignment_again(grade_class, out):
     grade_class({"a/layernorm.py": RIGHT, "b/layernorm.py": NO_MEAN_TERM, "c/layernorm.py": RIGHT})
     again = {"a/layernorm.py": stub("layernorm"), "b/layernorm.py": RIGHT}

@@ -145,6 +145,7 @@ def test_no_processes_signals_or_higher_limits(kit):
         bystander.kill()
 
 
+@pytest.mark.slow
 def test_a_worker_inherits_no_secret_no_solution_and_no_earlier_student(kit):
     kit.grade(starting_with("MARK_OF_AN_EARLIER_STUDENT = 1"))
     code = """

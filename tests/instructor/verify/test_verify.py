@@ -208,6 +208,7 @@ def test_a_case_may_opt_out_of_central_differences(pooling):
     assert wrong_cases(pooling(ALL, option="@case(\n    gradcheck=False,\n)")) == []
 
 
+@pytest.mark.slow
 def test_a_step_that_is_wrong_only_on_the_large_case(kit):
     blueprint = Blueprint(kit.course, "mlp")
     suite = build_suite(blueprint, None, ("diagnosis", "hard"))
